@@ -1,0 +1,56 @@
+"""The plan: what to measure and the budgets, with every default filled in."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from tailmark.core.report import Budget, Labels
+
+Backend = Literal["wasm", "webgpu"]
+BACKENDS: tuple[Backend, ...] = ("wasm", "webgpu")
+# The first is measured when a plan names no model; the page offers all of them.
+BUNDLED_MODELS = ("keyword-spotter", "autoencoder", "mobilenet")
+
+
+@dataclass(slots=True)
+class Step:
+    """One ONNX model and how to feed it."""
+
+    model: str  # a bundled name, a path, a URL or hf:owner/repo/path
+    kind: Literal["onnx"] = "onnx"
+    dims: dict[str, int] = field(default_factory=dict)
+    shapes: dict[str, list[int]] = field(default_factory=dict)
+    ranges: dict[str, tuple[float, float]] = field(default_factory=dict)
+    inputs: str | None = None  # a .npy or .npz file, named as a model is
+
+
+@dataclass(slots=True)
+class Load:
+    kind: Literal["closed"] = "closed"
+
+
+@dataclass(slots=True)
+class Workload:
+    name: str
+    steps: list[Step]
+    backends: list[Backend] = field(default_factory=lambda: list(BACKENDS))
+    load: Load = field(default_factory=Load)
+    threads: int | None = None  # None leaves it to the runtime
+    # Offered on the page, and run only when the URL asks for it.
+    optional: bool = False
+
+
+@dataclass(slots=True)
+class Plan:
+    workloads: list[Workload]
+    packages: list[str] = field(default_factory=lambda: ["numpy"])
+    budgets: list[Budget] = field(default_factory=list)
+    # For a budget that does not set its own, such as a bundled model's.
+    miss_rate: float = 0.01
+    confidence: float = 0.95
+    trials: int | None = None  # None follows from the budget
+    warmup: int = 20
+    time_cap_us: int = 20_000_000  # of steady state, per backend
+    timeout_us: int = 60_000_000  # for any one stage or trial
+    seed: int = 0
+    survey: str | None = None
+    tags: Labels = field(default_factory=dict)
