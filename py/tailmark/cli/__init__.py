@@ -1,0 +1,1 @@
+"""The `tailmark` command: one file per subcommand."""
