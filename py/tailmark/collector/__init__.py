@@ -1,0 +1,1 @@
+"""Receives reports over HTTP and keeps them in a store."""

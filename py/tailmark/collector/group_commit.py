@@ -1,0 +1,46 @@
+"""Reports that arrive during one disk flush share the next."""
+
+import asyncio
+from dataclasses import dataclass, field
+
+from tailmark.collector.stores import Received, Store, StoreError
+
+# Bounds memory while the store is slow. Past it, senders are told to come back.
+MAX_WAITING_BYTES = 32 * 1024 * 1024
+
+
+@dataclass(slots=True)
+class _Batch:
+    reports: list[Received] = field(default_factory=list)
+    bytes: int = 0
+    finished: asyncio.Event = field(default_factory=asyncio.Event)
+    error: Exception | None = None
+
+
+class GroupCommit:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._next = _Batch()
+        self._writing: asyncio.Task[None] | None = None
+
+    async def put(self, received: Received) -> None:
+        """Return once the report is on disk, or raise StoreError."""
+        batch = self._next
+        if batch.bytes + len(received.body) > MAX_WAITING_BYTES:
+            raise StoreError("Reports arrive faster than the store can write them.")
+        batch.reports.append(received)
+        batch.bytes += len(received.body)
+        if self._writing is None or self._writing.done():
+            self._writing = asyncio.create_task(self._write_batches())
+        await batch.finished.wait()
+        if batch.error is not None:
+            raise StoreError(str(batch.error)) from batch.error
+
+    async def _write_batches(self) -> None:
+        while self._next.reports:
+            batch, self._next = self._next, _Batch()
+            try:
+                await asyncio.to_thread(self._store.put, batch.reports)
+            except Exception as error:  # of any kind: every waiting sender must hear of it
+                batch.error = error
+            batch.finished.set()
