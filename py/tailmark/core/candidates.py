@@ -1,0 +1,78 @@
+"""Sorts series into candidates (a model on a backend) and judges each."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from tailmark.core.failures import is_fatal
+from tailmark.core.report import Budget, Labels, Series
+from tailmark.core.result import ExplainedFailure, Stage, Verdict
+
+_CANDIDATE_LABELS = ("model", "backend")
+
+
+@dataclass(slots=True)
+class Standing:
+    """All that bears on one candidate: its own stages and failures, and those that all share."""
+
+    labels: Labels
+    stages: list[Stage]
+    fatal: list[ExplainedFailure]
+    # Budgets that apply to it, for stages that it never reached.
+    unmet: list[Budget]
+
+    @property
+    def verdict(self) -> Verdict | None:
+        verdicts = {stage.verdict for stage in self.stages}
+        if self.fatal or "fail" in verdicts:
+            return "fail"
+        if self.unmet or "inconclusive" in verdicts:
+            return "inconclusive"
+        return "pass" if "pass" in verdicts else None
+
+
+def candidate_labels(series: Sequence[Series]) -> list[Labels]:
+    """In order of appearance; one without labels where no series names a backend."""
+    found: list[Labels] = []
+    for one in series:
+        labels = {
+            key: one.labels[key] for key in _CANDIDATE_LABELS if key in one.labels
+        }
+        if "backend" in labels and labels not in found:
+            found.append(labels)
+    return found or [{}]
+
+
+def bears_on(labels: Labels, candidate: Labels) -> bool:
+    """Whether a series, budget or failure is the candidate's own, or shared by all."""
+    return all(labels.get(key, value) == value for key, value in candidate.items())
+
+
+def appeared(budget: Budget, stages: Sequence[Stage]) -> bool:
+    return any(
+        budget.covers(stage.name, stage.labels)
+        and stage.count + stage.failed + stage.interrupted
+        for stage in stages
+    )
+
+
+def standing_of(
+    candidate: Labels,
+    stages: Sequence[Stage],
+    budgets: Sequence[Budget],
+    failures: Sequence[ExplainedFailure],
+) -> Standing:
+    own = [stage for stage in stages if bears_on(stage.labels, candidate)]
+    return Standing(
+        candidate,
+        own,
+        [
+            one
+            for one in failures
+            if is_fatal(one.code) and bears_on(one.labels, candidate)
+        ],
+        [
+            one
+            for one in budgets
+            if bears_on(one.labels, candidate) and not appeared(one, own)
+        ],
+    )

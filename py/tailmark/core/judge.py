@@ -1,0 +1,205 @@
+"""Reports in, a result out."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import TypeVar
+
+from tailmark.core.budget import check_once, check_rate
+from tailmark.core.candidates import (
+    Standing,
+    appeared,
+    bears_on,
+    candidate_labels,
+    standing_of,
+)
+from tailmark.core.errors import ReportError
+from tailmark.core.failures import explain_failure
+from tailmark.core.misses import count_misses
+from tailmark.core.notes import notes_on
+from tailmark.core.report import Budget, Labels, Report, Series
+from tailmark.core.result import Candidate, Check, Result, Stage, Waterfall
+from tailmark.core.sentences import verdict_sentence
+from tailmark.core.series import merge_series, series_from_samples
+from tailmark.core.stages import STARTUP_STAGES, describe_stage
+from tailmark.core.waterfall import draw_waterfall
+
+T = TypeVar("T")
+
+_BEST_FIRST = ("pass", "inconclusive", None, "fail")
+
+
+def judge(
+    reports: Sequence[Report],
+    budgets: Sequence[Budget] | None = None,
+    samples_us: Mapping[int, Sequence[int]] | None = None,
+) -> Result:
+    """Judge reports of one workload, against their own budgets unless others are given.
+
+    `samples_us` holds a single report's readings by position in its series, for exact percentiles.
+    """
+    reports = _latest(reports)
+    if budgets is None:
+        budgets = _distinct([budget for report in reports for budget in report.budgets])
+    series = _pooled(reports)
+    # An app's models all have to be on time; only a survey's are alternatives.
+    surveyed = all(report.source == "survey" for report in reports)
+    candidates = candidate_labels(series) if surveyed else [{}]
+    unfinished = [
+        one for one in reports if one.source == "survey" and one.state != "done"
+    ]
+    clock_step_us = max(report.clock_step_us for report in reports)
+
+    def checks_of(one: Series, samples: Sequence[int] | None) -> list[Check]:
+        checks = []
+        for budget in (
+            budget for budget in budgets if budget.covers(one.name, one.labels)
+        ):
+            counted = one
+            if samples and one.deadline_us != budget.deadline_us:
+                counted = series_from_samples(
+                    one.name, samples, budget.deadline_us, clock_step_us
+                )
+                counted = replace(counted, failed=one.failed)
+            misses = count_misses(counted, budget.deadline_us, clock_step_us)
+            if one.name in STARTUP_STAGES and one.planned is None and len(reports) == 1:
+                checks.append(check_once(budget, one.trials, misses))
+            else:
+                held = _budgets_held(one.labels, candidates, series, budgets)
+                checks.append(
+                    check_rate(budget, one.trials, misses, held, not unfinished)
+                )
+        return checks
+
+    stages = []
+    for position, one in enumerate(series):
+        samples = (samples_us or {}).get(position) if len(reports) == 1 else None
+        stages.append(describe_stage(one, checks_of(one, samples), samples))
+    failures = _distinct(
+        [
+            explain_failure(failure, report)
+            for report in reports
+            for failure in report.failures
+        ]
+    )
+    standings = [
+        standing_of(labels, stages, budgets, failures) for labels in candidates
+    ]
+    judged = [
+        _candidate(one, clock_step_us / 1000, not unfinished) for one in standings
+    ]
+    best = _best(judged, standings, bool(budgets))
+    stopped = any(report.state == "stopped" for report in unfinished)
+    return Result(
+        verdict=best.verdict,
+        sentence=best.sentence,
+        state=(unfinished or reports)[-1].state,
+        reports=len(reports),
+        candidates=[one for one in judged if one.labels],
+        stages=stages,
+        waterfall=draw_waterfall(reports[0])
+        if len(reports) == 1
+        else Waterfall([], None, None),
+        failures=failures,
+        errors=[] if stopped else _errors(budgets, stages, judged),
+        notes=notes_on(reports, stages),
+        conditions={
+            key: value
+            for key, value in reports[0].conditions.items()
+            if all(report.conditions.get(key) == value for report in reports)
+        },
+        clock_step_ms=clock_step_us / 1000,
+    )
+
+
+def _distinct(items: list[T]) -> list[T]:
+    return list({repr(item): item for item in items}.values())
+
+
+def _latest(reports: Sequence[Report]) -> list[Report]:
+    if not reports:
+        raise ReportError("There is no report to judge.")
+    by_id: dict[str, Report] = {}
+    for report in reports:
+        if report.id not in by_id or report.seq > by_id[report.id].seq:
+            by_id[report.id] = report
+    if len({report.workload_key for report in by_id.values()}) > 1:
+        raise ReportError(
+            "These reports measured different workloads, and pooling them would describe neither. "
+            "Judge each workload_key apart."
+        )
+    return list(by_id.values())
+
+
+def _pooled(reports: Sequence[Report]) -> list[Series]:
+    alike: dict[tuple[str, frozenset[tuple[str, str]]], list[Series]] = {}
+    for report in reports:
+        for one in report.series:
+            alike.setdefault((one.name, frozenset(one.labels.items())), []).append(one)
+    return [merge_series(parts) for parts in alike.values()]
+
+
+def _budgets_held(
+    labels: Labels,
+    candidates: list[Labels],
+    series: list[Series],
+    budgets: Sequence[Budget],
+) -> int:
+    """How many checks stand between a series' candidate and a pass."""
+    return max(
+        sum(
+            budget.covers(one.name, one.labels)
+            for one in series
+            if bears_on(one.labels, candidate)
+            for budget in budgets
+        )
+        for candidate in candidates
+        if bears_on(labels, candidate)
+    )
+
+
+def _candidate(standing: Standing, clock_step_ms: float, finished: bool) -> Candidate:
+    verdict, sentence = (
+        standing.verdict,
+        verdict_sentence(standing, clock_step_ms, finished),
+    )
+    if verdict == "pass" and not finished:  # every budget was on a once-per-visit stage
+        verdict, sentence = (
+            "inconclusive",
+            "Not sure: a run that ended early cannot pass.",
+        )
+    return Candidate(standing.labels, verdict, bool(standing.fatal), sentence)
+
+
+def _best(
+    judged: list[Candidate], standings: list[Standing], budgeted: bool
+) -> Candidate:
+    """The run's verdict is its best candidate's; the faster one wins a tie."""
+
+    def rank(pair: tuple[Candidate, Standing]) -> tuple[bool, int, bool, float]:
+        candidate, standing = pair
+        means_ms = [
+            one.mean_ms for one in standing.stages if one.planned and one.mean_ms
+        ]
+        return (
+            # Having no budget must not hide that the candidates with one failed.
+            budgeted and candidate.verdict is None,
+            _BEST_FIRST.index(candidate.verdict),
+            candidate.could_not_run,
+            min(means_ms, default=float("inf")),
+        )
+
+    return min(zip(judged, standings, strict=True), key=rank)[0]
+
+
+def _errors(
+    budgets: Sequence[Budget], stages: list[Stage], judged: list[Candidate]
+) -> list[str]:
+    if all(candidate.could_not_run for candidate in judged):
+        return ["Nothing could run to its end. Mend the failure and measure again."]
+    seen = ", ".join(dict.fromkeys(stage.name for stage in stages)) or "none"
+    return [
+        f"There is a budget for {budget.stage}{f' {budget.labels}' if budget.labels else ''}, "
+        f"which never appeared. The stages seen were: {seen}."
+        for budget in budgets
+        if not appeared(budget, stages)
+    ]

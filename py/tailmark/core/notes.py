@@ -1,0 +1,75 @@
+"""What a reader must know before trusting a stage's figures."""
+
+from collections.abc import Iterator, Sequence
+
+from tailmark.core.report import Report
+from tailmark.core.result import Stage
+from tailmark.core.sentences import name_of
+
+_BURSTS_WORTH_A_NOTE = 1.5
+
+
+def notes_on(reports: Sequence[Report], stages: Sequence[Stage]) -> list[str]:
+    notes = [*_report_notes(reports)]
+    hidden = dict.fromkeys(
+        stage.name for stage in stages if stage.startup and stage.interrupted
+    )
+    if hidden:
+        notes.append(
+            f"The tab was hidden or the device slept during {', '.join(hidden)}; "
+            "those times are left out. Keep the tab in view and measure again."
+        )
+    for stage in stages:
+        notes += _stage_notes(stage)
+    return list(dict.fromkeys(notes))
+
+
+def _report_notes(reports: Sequence[Report]) -> Iterator[str]:
+    for report in reports:
+        if report.state == "stopped":
+            yield "The run was stopped by hand, so it can fail but cannot pass."
+        if report.state == "running" and report.source == "survey":
+            yield f"The run never finished; it got as far as {report.last_stage or 'its start'}."
+    if dropped := sum(report.dropped for report in reports):
+        yield f"{dropped:,} readings did not fit within a report's limits and are in no figure."
+
+
+def _stage_notes(stage: Stage) -> Iterator[str]:
+    name, facts = name_of(stage.labels, stage.name), stage.facts
+    if stage.interrupted and not stage.startup:
+        yield (
+            f"{name}: {stage.interrupted:,} trials ran while the tab was hidden or the device "
+            "slept. They are counted apart, and are in no other figure."
+        )
+    if stage.failed and not stage.startup:
+        yield f"{name}: {stage.failed:,} trials failed. They count as misses and have no latency."
+    if facts.get("time_capped") and stage.planned:
+        yield (
+            f"{name} reached the time cap after {stage.count + stage.failed:,} of "
+            f"{stage.planned:,} trials. Raise time_cap for more."
+        )
+    if facts.get("software_adapter"):
+        yield f"{name} ran on a software GPU adapter, which says nothing about a real GPU."
+    if facts.get("untrained"):
+        yield (
+            f"{stage.labels.get('model', name)} has seeded, untrained weights: "
+            "it costs what such a network costs, and its outputs mean nothing."
+        )
+    if assumed := facts.get("assumed_dims"):
+        yield (
+            f"The model leaves its input size open, so {assumed} was assumed. "
+            "Size changes the verdict: set dims in the plan to your own."
+        )
+    if skipped := facts.get("skipped_outputs"):
+        yield f"ONNX Runtime Web cannot return {skipped} (not a tensor), so it was not read back."
+    for check in stage.checks:
+        if check.burst_factor is None and check.trials and not check.once:
+            yield (
+                f"{name} was recorded for another deadline, so whether its misses come in bursts "
+                "is unknown; the bound assumes that they do not."
+            )
+        elif check.burst_factor and check.burst_factor >= _BURSTS_WORTH_A_NOTE:
+            yield (
+                f"{name}: the misses came in bursts, so its {check.trials:,} trials weigh as "
+                f"{check.trials / check.burst_factor:,.0f} independent ones."
+            )

@@ -1,0 +1,49 @@
+"""The settings that a flag or a URL parameter can lay over a plan."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+from tailmark.core.plan import Plan
+from tailmark.core.report import Budget
+from tailmark.core.stages import HEADLINE_STAGE
+from tailmark.core.table import whole
+from tailmark.core.units import parse_confidence, parse_duration_us, parse_share
+
+MOST_TRIALS = 10_000_000
+read_trials = whole(1, MOST_TRIALS)
+
+
+def override_numbers(plan: Plan, given: Mapping[str, object], prefix: str = "") -> Plan:
+    """`deadline` and `miss_rate` change the budget on inference; `confidence` every budget."""
+
+    def name(key: str) -> str:
+        return prefix + key.replace("_", "-") if prefix else key
+
+    plan = replace(plan, budgets=[replace(budget) for budget in plan.budgets])
+    headline = [budget for budget in plan.budgets if budget.stage == HEADLINE_STAGE]
+    if "trials" in given:
+        plan.trials = read_trials(given["trials"], name("trials"))
+    if "time_cap" in given:
+        plan.time_cap_us = parse_duration_us(given["time_cap"], name("time_cap"))
+    if "timeout" in given:
+        plan.timeout_us = parse_duration_us(given["timeout"], name("timeout"))
+    if "confidence" in given:
+        plan.confidence = parse_confidence(given["confidence"], name("confidence"))
+        for budget in plan.budgets:
+            budget.confidence = plan.confidence
+    if "miss_rate" in given:
+        plan.miss_rate = parse_share(given["miss_rate"], name("miss_rate"))
+        for budget in headline:
+            budget.miss_rate = plan.miss_rate
+    if "deadline" in given:
+        deadline_us = parse_duration_us(given["deadline"], name("deadline"))
+        # One budget takes the place of them all, with the strictest one's miss rate.
+        like: Plan | Budget = min(
+            headline, key=lambda budget: budget.miss_rate, default=plan
+        )
+        others = [budget for budget in plan.budgets if budget.stage != HEADLINE_STAGE]
+        plan.budgets = [
+            Budget(HEADLINE_STAGE, deadline_us, like.miss_rate, like.confidence)
+        ]
+        plan.budgets += others
+    return plan

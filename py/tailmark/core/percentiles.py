@@ -1,0 +1,48 @@
+"""Nearest-rank percentiles, from samples or from a histogram."""
+
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+from fractions import Fraction
+from itertools import accumulate
+from math import ceil
+
+from tailmark.core.histogram import bucket_middle_us
+from tailmark.core.report import Series
+
+
+def nearest_rank(quantile: float, count: int) -> int:
+    """From 1. The quantile is read as the decimal that it prints as: 0.07 of 100 is 7, not 8."""
+    return max(1, ceil(Fraction(str(quantile)) * count))
+
+
+@dataclass(slots=True)
+class Distribution:
+    """Rising durations, and how many readings lie at or below each."""
+
+    values_us: list[float]
+    cumulative: list[int]
+
+    @classmethod
+    def from_samples(cls, samples_us: Iterable[int]) -> "Distribution":
+        return cls._from_counts(sorted(Counter(samples_us).items()))
+
+    @classmethod
+    def from_series(cls, series: Series) -> "Distribution":
+        counts = [(0.0, series.histogram.zero)] + [
+            (min(max(bucket_middle_us(index), series.min_us), series.max_us), count)
+            for index, count in sorted(series.histogram.buckets.items())
+        ]
+        return cls._from_counts([pair for pair in counts if pair[1]])
+
+    @classmethod
+    def _from_counts(cls, counts: Iterable[tuple[float, int]]) -> "Distribution":
+        pairs = list(counts)
+        return cls(
+            [value for value, _ in pairs], list(accumulate(count for _, count in pairs))
+        )
+
+    def percentile_us(self, quantile: float) -> float:
+        rank = nearest_rank(quantile, self.cumulative[-1])
+        return self.values_us[bisect_left(self.cumulative, rank)]

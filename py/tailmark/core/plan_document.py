@@ -1,0 +1,201 @@
+"""Turns a plan as its author wrote it, and the command's flags, into a Plan."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import replace
+from math import isfinite
+
+from tailmark.core.errors import PlanError
+from tailmark.core.overrides import override_numbers, read_trials
+from tailmark.core.plan import (
+    BACKENDS,
+    BUNDLED_MODELS,
+    Backend,
+    Load,
+    Plan,
+    Step,
+    Workload,
+)
+from tailmark.core.report import Budget
+from tailmark.core.stages import HEADLINE_STAGE
+from tailmark.core.table import Table, list_of, one_of, table_of, text, whole
+from tailmark.core.units import parse_confidence, parse_duration_us, parse_share
+
+_STEP_KEYS = ("model", "dims", "shapes", "ranges", "inputs")
+_WORKLOAD_KEYS = ("backends", "threads", "load")
+_PLAN_KEYS = (
+    *("packages", "workload", "budget", "deadline", "miss_rate", "confidence"),
+    *("trials", "warmup", "time_cap", "timeout", "seed", "survey", "tags"),
+)
+_MOST_WORKLOADS = (
+    8  # each backend of each adds a dozen series to a report that holds 256
+)
+_MOST_BUDGETS = 32
+_name = text(100)
+_reference = text(4096)
+_size = whole(0, 2**31 - 1)
+_threads = whole(1, 64)
+
+
+def read_plan(document: Mapping[str, object], flags: Mapping[str, str]) -> Plan:
+    top = Table(document, "", (*_PLAN_KEYS, *_WORKLOAD_KEYS, *_STEP_KEYS))
+    plan = Plan(_workloads(top, flags))
+    plan.packages = top.get(
+        "packages", list_of(_reference, may_be_empty=True), plan.packages
+    )
+    plan.miss_rate = top.get("miss_rate", parse_share, plan.miss_rate)
+    plan.confidence = top.get("confidence", parse_confidence, plan.confidence)
+    plan.trials = top.get("trials", read_trials, None)
+    plan.warmup = top.get("warmup", whole(0, 100_000), plan.warmup)
+    plan.time_cap_us = top.get("time_cap", parse_duration_us, plan.time_cap_us)
+    plan.timeout_us = top.get("timeout", parse_duration_us, plan.timeout_us)
+    plan.seed = top.get("seed", whole(0, 2**32 - 1), plan.seed)
+    plan.survey = top.get("survey", _name, None)
+    plan.tags = top.get("tags", table_of(_label, most=16), {})
+    plan.budgets = top.get(
+        "budget", list_of(lambda value, key: _budget(value, key, plan)), []
+    )
+    if deadline_us := top.get("deadline", parse_duration_us, None):
+        plan.budgets.insert(
+            0, Budget(HEADLINE_STAGE, deadline_us, plan.miss_rate, plan.confidence)
+        )
+    if len(plan.budgets) > _MOST_BUDGETS:
+        raise PlanError(
+            f"The plan has {len(plan.budgets)} budgets. Keep {_MOST_BUDGETS} at most."
+        )
+    return override_numbers(plan, flags, prefix="--")
+
+
+def model_name(reference: str) -> str:
+    """'hf:Xenova/all-MiniLM-L6-v2/onnx/model.onnx' is better known by its repository."""
+    parts = re.split(
+        r"[/\\]", reference.partition("?")[0] if "://" in reference else reference
+    )
+    name = parts[1] if reference.startswith("hf:") and len(parts) > 1 else parts[-1]
+    return name.removesuffix(".onnx")[:100] or "model"
+
+
+def _workloads(top: Table, flags: Mapping[str, str]) -> list[Workload]:
+    shared = _settings(top, Workload("", []))
+    if "workload" in top.values:
+        if misplaced := [key for key in _STEP_KEYS if key in top.values]:
+            raise PlanError(
+                f"{misplaced[0]} cannot stand beside [[workload]]. Move it to a [[workload.step]]."
+            )
+        workloads = top.require(
+            "workload", list_of(lambda one, key: _workload(one, key, shared))
+        )
+    else:
+        named = top.get("model", _reference, None)
+        workloads = [
+            replace(
+                shared,
+                name=model_name(model),
+                steps=[_step(top, model)],
+                optional=at > 0,
+            )
+            for at, model in enumerate([named] if named else BUNDLED_MODELS)
+        ]
+    if "model" in flags:
+        workloads = [
+            _flagged_workload(_reference(flags["model"], "--model"), workloads)
+        ]
+    if "backend" in flags:
+        backends = _backends(flags["backend"], "--backend")
+        workloads = [replace(workload, backends=backends) for workload in workloads]
+    names = [workload.name.lower() for workload in workloads]
+    if repeated := [name for name in names if names.count(name) > 1]:
+        raise PlanError(
+            f"Two workloads are named {repeated[0]!r}. Give each a name of its own."
+        )
+    if len(workloads) > _MOST_WORKLOADS:
+        raise PlanError(
+            f"The plan has {len(workloads)} workloads. Keep {_MOST_WORKLOADS} at most."
+        )
+    return workloads
+
+
+def _flagged_workload(model: str, workloads: list[Workload]) -> Workload:
+    """--model picks a workload by name, or else puts another model in the first one's place."""
+    for workload in workloads:
+        if workload.name == model:
+            return replace(workload, optional=False)
+    first = workloads[0]
+    return replace(
+        first, name=model_name(model), steps=[replace(first.steps[0], model=model)]
+    )
+
+
+def _settings(table: Table, inherited: Workload) -> Workload:
+    return replace(
+        inherited,
+        backends=table.get("backends", _backends, inherited.backends),
+        threads=table.get("threads", _threads, inherited.threads),
+        load=table.get("load", _load, inherited.load),
+    )
+
+
+def _workload(value: object, key: str, shared: Workload) -> Workload:
+    table = Table(value, key, ("name", "step", *_WORKLOAD_KEYS))
+    steps = table.require("step", list_of(_listed_step))
+    if len(steps) > 1:
+        raise PlanError(
+            f"{key} has {len(steps)} steps. Give each model a workload of its own."
+        )
+    name = table.get("name", _name, model_name(steps[0].model))
+    return replace(_settings(table, shared), name=name, steps=steps)
+
+
+def _listed_step(value: object, key: str) -> Step:
+    table = Table(value, key, ("kind", *_STEP_KEYS))
+    table.get("kind", one_of(["onnx"]), "onnx")
+    return _step(table, table.require("model", _reference))
+
+
+def _step(table: Table, model: str) -> Step:
+    return Step(
+        model,
+        dims=table.get("dims", table_of(_size), {}),
+        shapes=table.get("shapes", table_of(list_of(_size, may_be_empty=True)), {}),
+        ranges=table.get("ranges", table_of(_range), {}),
+        inputs=table.get("inputs", _reference, None),
+    )
+
+
+def _backends(value: object, key: str) -> list[Backend]:
+    if isinstance(value, str) and "," in value:
+        value = value.split(",")
+    return list(dict.fromkeys(list_of(one_of(BACKENDS))(value, key)))
+
+
+def _load(value: object, key: str) -> Load:
+    Table(value, key, ("kind",)).require("kind", one_of(["closed"]))
+    return Load()
+
+
+def _range(value: object, key: str) -> tuple[float, float]:
+    match value:
+        case [int() | float() as low, int() | float() as high] if (
+            isfinite(low) and isfinite(high) and low <= high
+        ):
+            return float(low), float(high)
+    raise PlanError(
+        f"{key} is {value!r}. Give the lowest and highest value, such as [0, 255]."
+    )
+
+
+def _label(value: object, key: str) -> str:
+    return _name(str(value) if type(value) is int else value, key)
+
+
+def _budget(value: object, key: str, plan: Plan) -> Budget:
+    table = Table(
+        value, key, ("stage", "deadline", "miss_rate", "confidence", "labels")
+    )
+    return Budget(
+        table.get("stage", _name, HEADLINE_STAGE),
+        table.require("deadline", parse_duration_us),
+        table.get("miss_rate", parse_share, plan.miss_rate),
+        table.get("confidence", parse_confidence, plan.confidence),
+        table.get("labels", table_of(_label, most=16), {}),
+    )

@@ -1,0 +1,173 @@
+"""Resolves a site's plan and the URL's parameters into a flat list of runs."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from hashlib import sha256
+
+from tailmark.core.candidates import bears_on
+from tailmark.core.codec import to_json
+from tailmark.core.confidence import DEFAULT_MISSES_ALLOWED, trials_needed
+from tailmark.core.manifest import Asset, Choice, Manifest, Model
+from tailmark.core.overrides import MOST_TRIALS, override_numbers
+from tailmark.core.plan import Backend, Plan, Step, Workload
+from tailmark.core.report import Budget, Labels
+from tailmark.core.stages import HEADLINE_STAGE
+from tailmark.core.table import one_of
+
+# A link is not trusted: it chooses among what the plan offers, and sets bounded numbers.
+URL_PARAMETERS = ("model", "backend", "trials", "deadline", "miss_rate", "confidence")
+
+
+@dataclass(slots=True)
+class Run:
+    """One model on one backend."""
+
+    name: str
+    backend: Backend
+    step: Step
+    model: Model
+    inputs: Asset | None
+    threads: int | None
+    trials: int
+
+
+@dataclass(slots=True)
+class ResolvedPlan:
+    runs: list[Run]
+    budgets: list[Budget]
+    workload_key: str
+    overrides: Labels
+
+
+def resolve(manifest: Manifest, parameters: Mapping[str, str]) -> ResolvedPlan:
+    """Parameters that are not ours, such as a mail system's, are ignored."""
+    spelled = {
+        key.replace("-", "_"): value.strip() for key, value in parameters.items()
+    }
+    overrides = {key: spelled[key] for key in URL_PARAMETERS if spelled.get(key)}
+    plan = override_numbers(manifest.plan, overrides)
+    chosen = _chosen(plan, overrides)
+    candidates = [
+        (workload, backend, {"model": workload.name, "backend": backend})
+        for workload in chosen
+        for backend in workload.backends
+    ]
+    offered = [
+        {"model": workload.name, "backend": backend}
+        for workload in plan.workloads
+        for backend in workload.backends
+    ]
+    # A budget for a candidate that the URL left out goes with it. One that fits no candidate at
+    # all stays, to be reported as never having appeared.
+    budgets = [
+        budget
+        for budget in plan.budgets + _default_budgets(plan, chosen, manifest)
+        if any(bears_on(budget.labels, labels) for _, _, labels in candidates)
+        or not any(bears_on(budget.labels, labels) for labels in offered)
+    ]
+    runs = [
+        Run(
+            name=workload.name,
+            backend=backend,
+            step=workload.steps[0],
+            model=manifest.models[workload.steps[0].model],
+            inputs=manifest.inputs.get(workload.steps[0].inputs or ""),
+            threads=workload.threads,
+            trials=plan.trials or _trials_for(labels, budgets, plan),
+        )
+        for workload, backend, labels in candidates
+    ]
+    return ResolvedPlan(runs, budgets, _workload_key(manifest, runs), overrides)
+
+
+def choices(manifest: Manifest) -> list[Choice]:
+    found = []
+    for model in ("", *(workload.name for workload in manifest.plan.workloads)):
+        workloads = _chosen(manifest.plan, {"model": model} if model else {})
+        for backend in (
+            "",
+            *dict.fromkeys(b for one in workloads for b in one.backends),
+        ):
+            resolved = resolve(manifest, {"model": model, "backend": backend})
+            found.append(
+                Choice(model, backend, resolved.workload_key, resolved.budgets)
+            )
+    return found
+
+
+def _chosen(plan: Plan, overrides: Labels) -> list[Workload]:
+    chosen = [workload for workload in plan.workloads if not workload.optional]
+    if "model" in overrides:
+        name = one_of(workload.name for workload in plan.workloads)(
+            overrides["model"], "model"
+        )
+        chosen = [workload for workload in plan.workloads if workload.name == name]
+    if "backend" in overrides:
+        offered = [backend for workload in chosen for backend in workload.backends]
+        backend = one_of(offered)(overrides["backend"], "backend")
+        chosen = [
+            replace(one, backends=[backend])
+            for one in chosen
+            if backend in one.backends
+        ]
+    return chosen
+
+
+def _default_budgets(
+    plan: Plan, workloads: list[Workload], manifest: Manifest
+) -> list[Budget]:
+    """A bundled model's own, where the plan sets none on its inference."""
+    defaults = []
+    for workload in workloads:
+        labels = {"model": workload.name}
+        deadline_us = manifest.models[workload.steps[0].model].default_deadline_us
+        if deadline_us and not _headline_budgets(plan.budgets, labels):
+            defaults.append(
+                Budget(
+                    HEADLINE_STAGE, deadline_us, plan.miss_rate, plan.confidence, labels
+                )
+            )
+    return defaults
+
+
+def _headline_budgets(budgets: list[Budget], labels: Labels) -> list[Budget]:
+    return [
+        one
+        for one in budgets
+        if one.stage == HEADLINE_STAGE and bears_on(one.labels, labels)
+    ]
+
+
+def _trials_for(labels: Labels, budgets: list[Budget], plan: Plan) -> int:
+    limits: list[Budget | Plan] = [*_headline_budgets(budgets, labels)] or [plan]
+    needed = max(
+        trials_needed(limit.miss_rate, DEFAULT_MISSES_ALLOWED, limit.confidence)
+        for limit in limits
+    )
+    return min(needed, MOST_TRIALS)
+
+
+def _workload_key(manifest: Manifest, runs: list[Run]) -> str:
+    """Hashes what runs: never a budget, nor the trial count that follows from one."""
+    described = {
+        "wheels": [wheel.file.sha256 for wheel in manifest.wheels],
+        "runtimes": manifest.runtimes.versions,
+        "seed": manifest.plan.seed,
+        "warmup": manifest.plan.warmup,
+        "runs": [
+            {
+                "name": run.name,
+                "backend": run.backend,
+                "threads": run.threads,
+                "model": run.model.file.sha256,
+                "external": sorted(
+                    asset.sha256 for asset in run.model.external.values()
+                ),
+                "inputs": run.inputs and run.inputs.sha256,
+                "sizes": to_json([run.step.dims, run.step.shapes, run.step.ranges]),
+            }
+            for run in runs
+        ],
+    }
+    return sha256(json.dumps(described, sort_keys=True).encode()).hexdigest()[:16]

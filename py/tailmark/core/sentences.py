@@ -1,0 +1,92 @@
+"""Puts a verdict into words for someone who is no statistician."""
+
+from tailmark.core.candidates import Standing
+from tailmark.core.report import Labels
+from tailmark.core.result import Check, Stage
+from tailmark.core.stages import HEADLINE_STAGE, severity
+from tailmark.core.units import format_ms, format_share
+
+
+def name_of(labels: Labels, stage_name: str = HEADLINE_STAGE) -> str:
+    """'mobilenet on wasm', or 'wheel.fetch of numpy'."""
+    owner = " on ".join(labels[key] for key in ("model", "backend") if key in labels)
+    owner = labels.get("module") or labels.get("package") or owner
+    if not owner:
+        return stage_name
+    return owner if stage_name == HEADLINE_STAGE else f"{stage_name} of {owner}"
+
+
+def _subject(stage: Stage) -> str:
+    shape = f" (input {stage.labels['shape']})" if "shape" in stage.labels else ""
+    return name_of(stage.labels, stage.name) + shape
+
+
+def verdict_sentence(standing: Standing, clock_step_ms: float, finished: bool) -> str:
+    if standing.fatal:
+        failure = standing.fatal[0]
+        who = name_of(standing.labels) if standing.labels else "The measurement"
+        return f"{who} could not run. {failure.cause}"
+    budgeted = [stage for stage in standing.stages if stage.checks]
+    stage = min(budgeted, key=lambda stage: severity(stage.checks[0]), default=None)
+    if standing.unmet and standing.verdict != "fail":
+        why = (
+            "was never measured" if finished else "was not reached before the run ended"
+        )
+        return f"Not sure: {name_of(standing.labels, standing.unmet[0].stage)} {why}."
+    if stage is None:
+        return _unbudgeted(standing.stages, clock_step_ms)
+    check = stage.checks[0]
+    opening = {"pass": "On time", "fail": "Late", "inconclusive": "Not sure"}[
+        check.verdict
+    ]
+    deadline = format_ms(check.deadline_ms, digits=9)
+    if not check.trials:
+        return f"{opening}: {_subject(stage)} has no uninterrupted trial to judge."
+    if check.once:
+        took = (
+            "failed"
+            if stage.max_ms is None
+            else f"took {format_ms(stage.max_ms, digits=4)}"
+        )
+        return f"{opening}: {_subject(stage)} {took} on this visit; its deadline is {deadline}."
+    misses = f"{check.misses:,}"
+    if check.misses_sure < check.misses:
+        misses = f"{check.misses_sure:,} to {misses}"
+    return (
+        f"{opening}: {_subject(stage)} missed its {deadline} deadline in {misses} of "
+        f"{check.trials:,} requests over {format_ms(stage.watched_ms)}, "
+        f"{_meaning(check, finished)}."
+    )
+
+
+def _meaning(check: Check, finished: bool) -> str:
+    allowed = f"the {format_share(check.miss_rate)} allowed"
+    sure = f"{format_share(check.confidence)} confidence"
+    if check.verdict == "pass":
+        return f"so its miss rate is within {allowed} ({sure})"
+    if check.verdict == "fail":
+        return f"so its miss rate is above {allowed} ({sure})"
+    if not finished:
+        return "but a run that ended early cannot pass"
+    if check.trials_to_settle:
+        return (
+            f"which does not yet show whether it keeps to {allowed}; "
+            f"about {check.trials_to_settle:,} trials could settle it"
+        )
+    if check.misses_sure < check.misses:
+        return "and too many readings lie too close to the deadline to tell which side they fell on"
+    return f"which is too close to {allowed} to call"
+
+
+def _unbudgeted(stages: list[Stage], clock_step_ms: float) -> str:
+    measured = [stage for stage in stages if not stage.startup and stage.count]
+    stage = max(
+        measured, key=lambda one: (one.name == HEADLINE_STAGE, one.count), default=None
+    )
+    if stage is None or stage.p50_ms is None or stage.max_ms is None:
+        return "No deadline was set, so there is no verdict."
+    return (
+        f"No deadline was set: {_subject(stage)} typically took "
+        f"{format_ms(stage.p50_ms, clock_step_ms)}, and the slowest of {stage.count:,} requests "
+        f"took {format_ms(stage.max_ms, clock_step_ms)}."
+    )

@@ -1,0 +1,88 @@
+"""Building a series from samples, and pooling series."""
+
+from collections.abc import Sequence
+
+from tailmark.core.histogram import histogram_of, merge_histograms
+from tailmark.core.misses import late_from_us
+from tailmark.core.report import Labels, Series, Window
+
+MOST_WINDOWS = 64
+
+
+def series_from_samples(
+    name: str,
+    samples_us: Sequence[int],
+    deadline_us: int | None = None,
+    clock_step_us: int = 0,
+    labels: Labels | None = None,
+) -> Series:
+    """What the browser's recorder makes of the same samples."""
+    series = Series(
+        name,
+        len(samples_us),
+        labels or {},
+        sum_us=sum(samples_us),
+        min_us=min(samples_us, default=0),
+        max_us=max(samples_us, default=0),
+        histogram=histogram_of(samples_us),
+        deadline_us=deadline_us,
+    )
+    series.watched_us = series.sum_us
+    possible_us = series.max_us + 1
+    if deadline_us is not None:
+        sure_us, possible_us = late_from_us(deadline_us, clock_step_us)
+        series.misses_sure = sum(sample >= sure_us for sample in samples_us)
+        series.misses_possible = sum(sample >= possible_us for sample in samples_us)
+    size = 1
+    while size * MOST_WINDOWS < len(samples_us):
+        size *= 2
+    for start in range(0, len(samples_us), size):
+        part = samples_us[start : start + size]
+        misses = sum(sample >= possible_us for sample in part)
+        series.windows.append((len(part), misses, sum(part), max(part)))
+    return series
+
+
+def _join(windows: Sequence[Window]) -> Window:
+    trials, misses, sums, maxima = zip(*windows, strict=True)
+    return sum(trials), sum(misses), sum(sums), max(maxima)
+
+
+def merge_series(parts: Sequence[Series]) -> Series:
+    """Pool series of one name and labels, in order. What they disagree on becomes unknown."""
+    first = parts[0]
+    if len(parts) == 1:
+        return first
+    merged = Series(
+        first.name,
+        sum(part.count for part in parts),
+        first.labels,
+        first.parent,
+        planned=sum(part.planned or 0 for part in parts) or None,
+        failed=sum(part.failed for part in parts),
+        interrupted=sum(part.interrupted for part in parts),
+        sum_us=sum(part.sum_us for part in parts),
+        min_us=min((part.min_us for part in parts if part.count), default=0),
+        max_us=max(part.max_us for part in parts),
+        watched_us=sum(part.watched_us for part in parts),
+        histogram=merge_histograms(part.histogram for part in parts),
+        facts={
+            key: value
+            for key, value in first.facts.items()
+            if all(part.facts.get(key) == value for part in parts)
+        },
+    )
+    if all(
+        part.deadline_us == first.deadline_us
+        and None not in (part.misses_sure, part.misses_possible)
+        for part in parts
+    ):
+        merged.deadline_us = first.deadline_us
+        merged.misses_sure = sum(part.misses_sure or 0 for part in parts)
+        merged.misses_possible = sum(part.misses_possible or 0 for part in parts)
+    if all(part.windows or not part.trials for part in parts):
+        windows = [window for part in parts for window in part.windows]
+        while len(windows) > MOST_WINDOWS:
+            windows = [_join(windows[at : at + 2]) for at in range(0, len(windows), 2)]
+        merged.windows = windows
+    return merged

@@ -1,0 +1,72 @@
+"""Durations and shares as people write them."""
+
+import re
+from decimal import Decimal
+
+from tailmark.core.errors import PlanError
+
+_MICROSECONDS = {"us": 1, "µs": 1, "μs": 1, "ms": 10**3, "s": 10**6, "min": 6 * 10**7}
+_QUANTITY = re.compile(
+    r"\s*(\d{1,15}(?:\.\d*)?|\.\d+)(e[-+]?\d{1,2})?\s*(\D*?)\s*", re.ASCII
+)
+_LONGEST_US = 24 * 3600 * 10**6
+_RAREST_SHARE = Decimal("1e-9")
+
+
+def _split(value: object) -> tuple[Decimal, str] | None:
+    match = _QUANTITY.fullmatch(" ".join(str(value).lower().split()))
+    return (Decimal(match[1] + (match[2] or "")), match[3]) if match else None
+
+
+def parse_duration_us(value: object, key: str) -> int:
+    """A bare number is refused: its unit would be a guess."""
+    quantity = _split(value)
+    if quantity is None or quantity[1] not in _MICROSECONDS:
+        raise PlanError(
+            f"{key} is {value!r}. Give a number with a unit (us, ms, s or min), such as '10ms'."
+        )
+    # Readings are whole microseconds, so rounding down changes no comparison with one.
+    duration_us = int(quantity[0] * _MICROSECONDS[quantity[1]])
+    if not 1 <= duration_us <= _LONGEST_US:
+        raise PlanError(f"{key} is {value!r}. It must be between 1us and 24 hours.")
+    return duration_us
+
+
+def parse_share(value: object, key: str) -> float:
+    """'1%' or 0.01."""
+    quantity = _split(value)
+    if quantity is not None and quantity[1] in ("", "%"):
+        share = quantity[0] / 100 if quantity[1] else quantity[0]
+        if _RAREST_SHARE <= share <= 1 - _RAREST_SHARE:
+            return float(share)
+    raise PlanError(
+        f"{key} is {value!r}. Give a share above 0% and below 100%, such as '1%' or 0.01."
+    )
+
+
+def parse_confidence(value: object, key: str) -> float:
+    confidence = parse_share(value, key)
+    if confidence < 0.5:  # the lower bound would lie above the upper one
+        raise PlanError(
+            f"{key} is {value!r}. Give a confidence of 50% or more, such as '95%'."
+        )
+    return confidence
+
+
+def _plain(number: float, digits: int) -> str:
+    rounded = Decimal(f"{number:.{max(digits, len(str(int(number))))}g}")
+    return f"{rounded.normalize():,f}"
+
+
+def format_ms(duration_ms: float, clock_step_ms: float = 0, digits: int = 3) -> str:
+    if duration_ms == 0 and clock_step_ms:
+        return f"< {format_ms(clock_step_ms)}"
+    if duration_ms >= 1000:
+        return f"{_plain(duration_ms / 1000, digits)} s"
+    return f"{_plain(duration_ms, digits)} ms"
+
+
+def format_share(share: float) -> str:
+    """Three digits, and more where three would round up to 100%."""
+    percent = _plain(share * 100, 3)
+    return f"{_plain(share * 100, 12) if percent == '100' else percent}%"

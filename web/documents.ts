@@ -1,0 +1,280 @@
+// Generated from tailmark.core by scripts/generate_types.py. Do not edit.
+
+export type Labels = Record<string, string>;
+export type Facts = Record<string, string | number | boolean | null>;
+
+export interface Report {
+  format: number;
+  id: string;
+  seq: number;
+  state: "running" | "done" | "stopped";
+  source: "survey" | "snippet" | "import";
+  producer: string;
+  emulated: boolean;
+  app?: string | null;
+  release?: string | null;
+  survey?: string | null;
+  tags: Record<string, string>;
+  device_id?: string | null;
+  conditions: Record<string, string | number | boolean | null>;
+  workload_key?: string | null;
+  overrides: Record<string, string>;
+  budgets: Budget[];
+  series: Series[];
+  spans: Span[];
+  failures: Failure[];
+  last_stage?: string | null;
+  dropped: number;
+}
+
+export interface Result {
+  verdict: "pass" | "fail" | "inconclusive" | null;
+  sentence: string;
+  state: "running" | "done" | "stopped";
+  reports: number;
+  candidates: Candidate[];
+  stages: Stage[];
+  waterfall: Waterfall;
+  failures: ExplainedFailure[];
+  errors: string[];
+  notes: string[];
+  conditions: Record<string, string | number | boolean | null>;
+  clock_step_ms: number;
+}
+
+export interface Manifest {
+  producer: string;
+  plan: Plan;
+  models: Record<string, Model>;
+  inputs: Record<string, Asset>;
+  micropip: Wheel;
+  wheels: Wheel[];
+  tailmark_wheel: Asset;
+  runtimes: Runtimes;
+  collector: string | null;
+  choices: Choice[];
+}
+
+export interface ResolvedPlan {
+  runs: Run[];
+  budgets: Budget[];
+  workload_key: string;
+  overrides: Record<string, string>;
+}
+
+export interface Budget {
+  stage: string;
+  deadline_us: number;
+  miss_rate: number;
+  confidence: number;
+  labels: Record<string, string>;
+}
+
+export interface Series {
+  name: string;
+  count: number;
+  labels: Record<string, string>;
+  parent?: string | null;
+  planned?: number | null;
+  failed: number;
+  interrupted: number;
+  sum_us: number;
+  min_us: number;
+  max_us: number;
+  watched_us: number;
+  histogram: Histogram;
+  deadline_us?: number | null;
+  misses_sure?: number | null;
+  misses_possible?: number | null;
+  windows: [number, number, number, number][];
+  facts: Record<string, string | number | boolean | null>;
+}
+
+export interface Span {
+  series: number;
+  start_us: number;
+  duration_us: number;
+  facts: Record<string, string | number | boolean | null>;
+}
+
+export interface Failure {
+  code: string;
+  series?: number | null;
+  detail: string;
+}
+
+export interface Candidate {
+  labels: Record<string, string>;
+  verdict: "pass" | "fail" | "inconclusive" | null;
+  could_not_run: boolean;
+  sentence: string;
+}
+
+export interface Stage {
+  name: string;
+  labels: Record<string, string>;
+  parent: string | null;
+  startup: boolean;
+  planned: number | null;
+  count: number;
+  failed: number;
+  interrupted: number;
+  watched_ms: number;
+  mean_ms: number | null;
+  min_ms: number | null;
+  p50_ms: number | null;
+  p95_ms: number | null;
+  p99_ms: number | null;
+  p999_ms: number | null;
+  max_ms: number | null;
+  exact: boolean;
+  only_maximum: string[];
+  deadline_ms: number | null;
+  misses: number | null;
+  miss_rate_upper: number | null;
+  verdict: "pass" | "fail" | "inconclusive" | null;
+  checks: Check[];
+  tail: TailPoint[];
+  timeline: TimelinePoint[];
+  facts: Record<string, string | number | boolean | null>;
+}
+
+export interface Waterfall {
+  bars: Bar[];
+  first_result_ms: number | null;
+  unaccounted_ms: number | null;
+}
+
+export interface ExplainedFailure {
+  code: string;
+  stage: string | null;
+  labels: Record<string, string>;
+  cause: string;
+  remedy: string;
+  detail: string;
+}
+
+export interface Plan {
+  workloads: Workload[];
+  packages: string[];
+  budgets: Budget[];
+  miss_rate: number;
+  confidence: number;
+  trials: number | null;
+  warmup: number;
+  time_cap_us: number;
+  timeout_us: number;
+  seed: number;
+  survey: string | null;
+  tags: Record<string, string>;
+}
+
+export interface Model {
+  file: Asset;
+  title: string;
+  external: Record<string, Asset>;
+  untrained: boolean;
+  default_deadline_us: number | null;
+}
+
+export interface Asset {
+  url: string;
+  sha256: string;
+  bytes: number;
+}
+
+export interface Wheel {
+  package: string;
+  version: string;
+  file: Asset;
+  imports: string[];
+  extensions: Record<number, string>;
+}
+
+export interface Runtimes {
+  pyscript: string;
+  pyodide: string;
+  onnxruntime: Record<string, string>;
+  versions: Record<string, string>;
+}
+
+export interface Choice {
+  model: string;
+  backend: string;
+  workload_key: string;
+  budgets: Budget[];
+}
+
+export interface Run {
+  name: string;
+  backend: "wasm" | "webgpu";
+  step: Step;
+  model: Model;
+  inputs: Asset | null;
+  threads: number | null;
+  trials: number;
+}
+
+export interface Histogram {
+  zero: number;
+  buckets: Record<number, number>;
+}
+
+export interface Check {
+  deadline_ms: number;
+  miss_rate: number;
+  confidence: number;
+  verdict: "pass" | "fail" | "inconclusive";
+  once: boolean;
+  trials: number;
+  misses: number;
+  misses_sure: number;
+  miss_rate_lower: number | null;
+  miss_rate_upper: number | null;
+  burst_factor: number | null;
+  trials_to_settle: number | null;
+}
+
+export interface TailPoint {
+  latency_ms: number;
+  share_slower: number;
+}
+
+export interface TimelinePoint {
+  first_trial: number;
+  trials: number;
+  mean_ms: number;
+  max_ms: number;
+  misses: number | null;
+}
+
+export interface Bar {
+  name: string;
+  labels: Record<string, string>;
+  parent: string | null;
+  start_ms: number;
+  duration_ms: number;
+  facts: Record<string, string | number | boolean | null>;
+}
+
+export interface Workload {
+  name: string;
+  steps: Step[];
+  backends: ("wasm" | "webgpu")[];
+  load: Load;
+  threads: number | null;
+  optional: boolean;
+}
+
+export interface Step {
+  model: string;
+  kind: "onnx";
+  dims: Record<string, number>;
+  shapes: Record<string, number[]>;
+  ranges: Record<string, [number, number]>;
+  inputs: string | null;
+}
+
+export interface Load {
+  kind: "closed";
+}
