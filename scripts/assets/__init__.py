@@ -1,0 +1,1 @@
+"""The steps that fill `py/tailmark/_assets/`, one file for each kind of asset."""

@@ -1,0 +1,48 @@
+"""`wheels/`: the part of Tailmark that runs in Pyodide, as a wheel without dependencies."""
+
+import base64
+import hashlib
+import runpy
+import zipfile
+from pathlib import Path
+
+from scripts.assets.step import Step, files_under
+from scripts.checkout import PACKAGE
+
+SUBPACKAGES = ("core", "formats", "browser")
+WHEEL_FILE = b"Wheel-Version: 1.0\nGenerator: tailmark\nRoot-Is-Purelib: true\nTag: py3-none-any\n"
+UNIX = 3  # the zip format's code for the system that made an entry
+
+
+def steps() -> list[Step]:
+    return [Step("browser-wheel", [Path(__file__), *_sources()], write)]
+
+
+def _sources() -> list[Path]:
+    nested = [path for name in SUBPACKAGES for path in files_under(PACKAGE / name, ".py", ".json")]
+    return [PACKAGE / "__init__.py", *nested]
+
+
+def write(out: Path) -> None:
+    version = runpy.run_path(str(PACKAGE / "__init__.py"))["__version__"]
+    info = f"tailmark-{version}.dist-info"
+    metadata = f"Metadata-Version: 2.1\nName: tailmark\nVersion: {version}\nLicense: MIT\n"
+    files = {path.relative_to(PACKAGE.parent).as_posix(): path.read_bytes() for path in _sources()}
+    files |= {f"{info}/METADATA": metadata.encode(), f"{info}/WHEEL": WHEEL_FILE}
+    record = "".join(_record_line(name, content) for name, content in files.items())
+    files[f"{info}/RECORD"] = f"{record}{info}/RECORD,,\n".encode()
+
+    target = out / "wheels" / f"tailmark-{version}-py3-none-any.whl"
+    target.parent.mkdir()
+    with zipfile.ZipFile(target, "w") as wheel:
+        for name, content in files.items():
+            # No time, owner or platform, so that the same sources keep devices' caches valid.
+            entry = zipfile.ZipInfo(name)
+            entry.create_system = UNIX
+            entry.external_attr = 0o100644 << 16
+            wheel.writestr(entry, content, zipfile.ZIP_DEFLATED, compresslevel=9)
+
+
+def _record_line(name: str, content: bytes) -> str:
+    digest = base64.urlsafe_b64encode(hashlib.sha256(content).digest()).rstrip(b"=").decode()
+    return f"{name},sha256={digest},{len(content)}\n"

@@ -1,0 +1,61 @@
+"""`page/`: our own scripts, styles and markup."""
+
+import sys
+from functools import partial
+from pathlib import Path
+
+from scripts.assets.step import Step, copy, files_under
+from scripts.checkout import NODE_MODULES, PACKAGE, ROOT, node_tool, run
+
+COMMON_OPTIONS = ("--bundle", "--minify", "--target=es2022", "--log-level=warning")
+SELF_CONTAINED = ("--format=esm",)
+SPLIT = ("--format=esm", "--splitting", "--chunk-names=chunks/[name]-[hash]")
+
+# output: (entry, esbuild's options)
+BUNDLES = {
+    "survey.js": ("web/survey/main.ts", SPLIT),
+    "ort-worker.js": ("web/survey/ort-worker.ts", SELF_CONTAINED),
+    "survey.css": ("web/view/page.css", ()),
+}
+# output: source
+COPIES = {
+    "index.html": "web/survey/index.html",
+    "boot.py": "py/tailmark/browser/boot.py",
+}
+
+
+def steps() -> list[Step]:
+    sources = [
+        Path(__file__),
+        ROOT / "package-lock.json",
+        ROOT / "tsconfig.json",
+        *files_under(ROOT / "web"),
+        *files_under(PACKAGE / "core", ".json"),
+    ]
+    bundles = [
+        Step(output, [ROOT / entry, *sources], partial(_bundle, output))
+        for output, (entry, _) in BUNDLES.items()
+    ]
+    copies = [
+        Step(output, [ROOT / source], partial(_copy, output)) for output, source in COPIES.items()
+    ]
+    return bundles + copies
+
+
+def _copy(output: str, out: Path) -> None:
+    copy(ROOT / COPIES[output], out / "page" / output)
+
+
+def _bundle(output: str, out: Path) -> None:
+    entry, options = BUNDLES[output]
+    # Elsewhere than on Windows, esbuild's installer may have swapped this script for the binary.
+    launcher = [node_tool("node")] if sys.platform == "win32" else []
+    run(
+        *launcher,
+        NODE_MODULES / "esbuild" / "bin" / "esbuild",
+        f"{Path(output).stem}={entry}",
+        f"--outdir={out / 'page'}",
+        *COMMON_OPTIONS,
+        *options,
+        failure=f"esbuild could not bundle {entry}; its reason is above.",
+    )

@@ -1,0 +1,67 @@
+"""The checkout's folders and tools. Standard library only: this runs before set-up."""
+
+import json
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+from typing import Any
+
+ROOT = Path(__file__).resolve().parent.parent
+PACKAGE = ROOT / "py" / "tailmark"
+NODE_MODULES = ROOT / "node_modules"
+CACHE = ROOT / ".cache"
+
+
+class BuildError(Exception):
+    """A failure whose message gives the cause and the remedy."""
+
+
+def say(message: str) -> None:
+    """Progress goes to stderr, which leaves stdout to the command that was asked for."""
+    print(message, file=sys.stderr, flush=True)
+
+
+def read_json(path: Path) -> Any:
+    return json.loads(path.read_bytes())
+
+
+def node_tool(name: str) -> str:
+    """The full path of `node` or `npm`; Windows does not find `npm.cmd` by the short name."""
+    path = shutil.which(name)
+    if path is None:
+        raise BuildError(
+            f"`{name}` is not on PATH. Building Tailmark from source needs Node 20 or newer; "
+            "install that, or install Tailmark from a built wheel."
+        )
+    return path
+
+
+def run(*command: str | Path, failure: str) -> None:
+    if subprocess.run(command, cwd=ROOT, stdout=sys.stderr).returncode != 0:
+        raise BuildError(failure)
+
+
+def ensure_node_modules() -> None:
+    if _node_modules_match_lock():
+        return
+    say("Installing npm packages")
+    run(
+        node_tool("npm"),
+        *("install", "--no-save", "--include=dev", "--ignore-scripts", "--no-audit", "--no-fund"),
+        failure="npm could not install the packages in package-lock.json; its reason is above.",
+    )
+
+
+def _node_modules_match_lock() -> bool:
+    record = NODE_MODULES / ".package-lock.json"  # npm writes this last
+    if not record.exists():
+        return False
+    installed = read_json(record)["packages"]
+    return all(
+        installed[path]["version"] == package["version"]
+        if path in installed
+        else package.get("optional", False)  # another platform's binary
+        for path, package in read_json(ROOT / "package-lock.json")["packages"].items()
+        if path
+    )

@@ -1,0 +1,131 @@
+"""What `npm start`, `npm test` and the other npm scripts do. Each sets up what it needs first."""
+
+import os
+import signal
+import subprocess
+import sys
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from scripts.browsers import PLAYWRIGHT, ensure_chromium, ensure_firefox
+from scripts.checkout import (
+    NODE_MODULES,
+    ROOT,
+    BuildError,
+    ensure_node_modules,
+    node_tool,
+    say,
+)
+from scripts.environment import PYTHON, ensure_venv
+
+Command = Sequence[str | Path]
+BIOME = NODE_MODULES / "@biomejs" / "biome" / "bin" / "biome"
+TSC = NODE_MODULES / "typescript" / "bin" / "tsc"
+
+
+def build(_: Sequence[str] = ()) -> int:
+    ensure_venv()
+    return subprocess.run([PYTHON, "-m", "scripts.build_assets"]).returncode
+
+
+def start(arguments: Sequence[str]) -> int:
+    if status := build():
+        return status
+    # npm moves to the checkout's root, but the user's paths are relative to where they were.
+    os.chdir(os.environ.get("INIT_CWD", ROOT))
+    return _hand_over([PYTHON, "-m", "tailmark", "serve", *arguments])
+
+
+def test(arguments: Sequence[str]) -> int:
+    if arguments:
+        raise BuildError(
+            "`npm test` takes no arguments. To choose tests, use `npm run test:unit -- ...` "
+            "or `npm run test:e2e -- ...`."
+        )
+    ensure_firefox()
+    return _set_up_with_browser() or _run_all({"pytest": _pytest(), "Playwright": _playwright()})
+
+
+def test_unit(arguments: Sequence[str]) -> int:
+    return _set_up_with_browser() or _hand_over([*_pytest(), *arguments])
+
+
+def test_e2e(arguments: Sequence[str]) -> int:
+    ensure_firefox()
+    return _set_up_with_browser() or _hand_over([*_playwright(), *arguments])
+
+
+def bench(arguments: Sequence[str]) -> int:
+    return _set_up_with_browser() or _hand_over([node_tool("node"), "bench/run.mjs", *arguments])
+
+
+def lint(_: Sequence[str]) -> int:
+    ensure_venv()
+    ensure_node_modules()
+    node = node_tool("node")
+    return _run_all(
+        {
+            "ruff check": [PYTHON, "-m", "ruff", "check"],
+            "ruff format": [PYTHON, "-m", "ruff", "format", "--check"],
+            "Biome": [node, BIOME, "check", "--error-on-warnings"],
+            "mypy": [PYTHON, "-m", "mypy"],
+            "tsc": [node, TSC],
+        }
+    )
+
+
+def _pytest() -> Command:
+    return [PYTHON, "-m", "pytest"]
+
+
+def _playwright() -> Command:
+    return [node_tool("node"), PLAYWRIGHT, "test"]
+
+
+def _set_up_with_browser() -> int:
+    if status := build():
+        return status
+    # So that `tailmark run`, inside a test, drives the same browser as Playwright.
+    os.environ["TAILMARK_BROWSER"] = ensure_chromium()
+    return 0
+
+
+def _run_all(commands: dict[str, Command]) -> int:
+    """Carries on after a failure, so that one run shows all that is wrong."""
+    failed = []
+    for name, command in commands.items():
+        say(f"== {name}")
+        if subprocess.run(command).returncode != 0:
+            failed.append(name)
+    if failed:
+        say(f"Failed: {', '.join(failed)}")
+    return 1 if failed else 0
+
+
+def _hand_over(command: Command) -> int:
+    """Become the command, so that signals reach it. Windows cannot, and waits for it."""
+    if os.name == "posix":
+        os.execv(command[0], list(command))
+    with subprocess.Popen(command) as child:
+        signal.signal(signal.SIGINT, signal.SIG_IGN)  # The console tells the child too.
+    return child.returncode
+
+
+TASKS: dict[str, Callable[[Sequence[str]], int]] = {
+    "build": build,
+    "start": start,
+    "test": test,
+    "test:unit": test_unit,
+    "test:e2e": test_e2e,
+    "bench": bench,
+    "lint": lint,
+}
+
+if __name__ == "__main__":
+    try:
+        sys.exit(TASKS[sys.argv[1]](sys.argv[2:]))
+    except BuildError as error:
+        say(str(error))
+        sys.exit(2)
+    except KeyboardInterrupt:
+        sys.exit(128 + signal.SIGINT)
