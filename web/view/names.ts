@@ -1,0 +1,49 @@
+import type { Stage } from "../documents";
+import { lookUp, present } from "./dom";
+
+type Labels = Stage["labels"];
+
+const STAGE_TITLES: Record<string, string> = {
+  "page.load": "Load the page",
+  "pyscript.load": "Load PyScript",
+  "pyodide.init": "Start Python",
+  "wasm.fetch": "Download wasm",
+  "wasm.compile": "Compile wasm",
+  "wheel.fetch": "Download",
+  "wheel.install": "Install",
+  "wheel.import": "Import",
+  "tailmark.setup": "Set up Tailmark",
+  "runtime.load": "Load ONNX Runtime",
+  "model.fetch": "Download the model",
+  "session.create": "Prepare the model",
+  "inputs.create": "Make the inputs",
+  "inference.first": "First run",
+  first_result: "Time to first result",
+  "inference.warmup": "Warm-up",
+  inference: "Steady state",
+};
+
+/** An app's own stages keep the names that it gave them. */
+export function stageTitle(name: string): string {
+  return lookUp(STAGE_TITLES, name) ?? name;
+}
+
+export function candidateName(labels: Labels): string {
+  return present([labels.model, labels.backend]).join(" on ");
+}
+
+/** The labels that tell a stage from its peers; all that they share is left out. */
+export function distinction(stage: Stage, peers: Stage[]): string {
+  const differs = (key: string) =>
+    peers.some((peer) => key in peer.labels && peer.labels[key] !== stage.labels[key]);
+  return Object.entries(stage.labels)
+    .filter(([key]) => key === "backend" || differs(key))
+    .map(([, value]) => value)
+    .join(", ");
+}
+
+export function seriesName(stage: Stage, peers: Stage[]): string {
+  const labels = distinction(stage, peers);
+  const sameStage = peers.every((peer) => peer.name === stage.name);
+  return sameStage && labels ? labels : present([stageTitle(stage.name), labels]).join(", ");
+}

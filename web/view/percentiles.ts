@@ -1,0 +1,111 @@
+import type { Check, Result, Stage } from "../documents";
+import { verdictBadge } from "./badge";
+import { type Child, card, element, present } from "./dom";
+import { bound, count, counted, duration, percent, reading, UNKNOWN } from "./format";
+import { distinction, stageTitle } from "./names";
+
+const COLUMNS = [
+  ["p50_ms", "Typical", "p50"],
+  ["p95_ms", "19 in 20", "p95"],
+  ["p99_ms", "99 in 100", "p99"],
+  ["p999_ms", "999 in 1,000", "p99.9"],
+  ["max_ms", "Slowest seen", "max"],
+] as const;
+
+const small = (text: Child) => text && element("small", {}, text);
+
+function trialsCell(stage: Stage): HTMLElement {
+  const taken = stage.count + stage.failed;
+  return element(
+    "td",
+    {},
+    count(taken),
+    small(stage.planned !== null && stage.planned > taken && `of ${count(stage.planned)} planned`),
+    small(stage.failed > 0 && `${count(stage.failed)} failed`),
+    small(stage.interrupted > 0 && `+ ${count(stage.interrupted)} interrupted`),
+  );
+}
+
+function boundInWords(check: Check): string | null {
+  const { miss_rate_lower: lower, miss_rate_upper: upper } = check;
+  if (lower === null || upper === null) return null;
+  const atMost = `at most ${bound(upper, "upper")}`;
+  const claim = check.verdict === "fail" ? `at least ${bound(lower, "lower")}` : atMost;
+  const sure = percent(check.confidence);
+  return `${sure} sure that ${claim} are late; ${percent(check.miss_rate)} may be.`;
+}
+
+function drawCheck(check: Check): HTMLElement {
+  const deadline = duration(check.deadline_ms);
+  const misses =
+    check.misses_sure === check.misses
+      ? count(check.misses)
+      : `${count(check.misses_sure)} to ${count(check.misses)}`;
+  const { trials_to_settle } = check;
+  return element(
+    "div",
+    {},
+    verdictBadge(check.verdict, check.once),
+    check.once
+      ? ` deadline ${deadline}`
+      : ` ${misses} of ${count(check.trials)} missed ${deadline}`,
+    small(boundInWords(check)),
+    small(trials_to_settle !== null && `${counted(trials_to_settle, "trial")} could settle it.`),
+  );
+}
+
+function drawRow(stage: Stage, peers: Stage[], clockStepMs: number): HTMLElement {
+  const figures = COLUMNS.map(([key]) => {
+    // One reading is no distribution: it is shown once.
+    if (stage.count === 1 && key !== "max_ms") return element("td", {}, UNKNOWN);
+    const onlyMaximum = stage[key] !== null && stage.only_maximum.includes(key);
+    return element("td", {}, reading(stage[key], clockStepMs), onlyMaximum && "*");
+  });
+  const checks = stage.checks.length > 0 ? stage.checks.map(drawCheck) : [UNKNOWN];
+  const labels = element("span", { class: "muted" }, distinction(stage, peers));
+  return element(
+    "tr",
+    { "data-stage": stage.name, class: stage.checks.length > 0 ? "judged" : "" },
+    element("th", { scope: "row" }, `${stageTitle(stage.name)} `, labels),
+    trialsCell(stage),
+    ...figures,
+    element("td", { class: "words" }, ...checks),
+  );
+}
+
+function footnotes(stages: Stage[]): string {
+  return present([
+    stages.some((stage) => stage.count > 1 && stage.only_maximum.length > 0) &&
+      "* Too few trials to tell this from the slowest seen.",
+    stages.some((stage) => stage.count > 1 && !stage.exact) &&
+      "Percentiles read from a histogram are within 0.55%.",
+    stages.some((stage) => stage.failed > 0) && "A failed trial has no time and counts as late.",
+    stages.some((stage) => stage.interrupted > 0) &&
+      "Interrupted trials (tab hidden, device asleep) are in no other figure.",
+    "A longer run may meet a slower request than the slowest seen.",
+  ]).join(" ");
+}
+
+export function drawPercentiles(result: Result): HTMLElement | null {
+  const stages = result.stages.filter((s) => !s.startup || s.name === "inference.first");
+  if (stages.length === 0) return null;
+  const heading = (...text: Child[]) => element("th", { scope: "col" }, ...text);
+  const head = element(
+    "tr",
+    {},
+    heading("Stage"),
+    heading("Trials"),
+    ...COLUMNS.map(([, words, term]) => heading(`${words} `, small(term))),
+    element("th", { scope: "col", class: "words" }, "Against the deadline"),
+  );
+  const rows = stages.map((stage) => drawRow(stage, stages, result.clock_step_ms));
+  const table = element("table", {}, element("thead", {}, head), element("tbody", {}, ...rows));
+  const scroller = { class: "scroller", role: "group", "aria-label": "Percentiles", tabindex: "0" };
+  return card(
+    "percentiles",
+    "How long a request took",
+    "Under “99 in 100” is the time within which 99 of every 100 requests finished.",
+    element("div", scroller, table),
+    element("p", { class: "muted" }, footnotes(stages)),
+  );
+}

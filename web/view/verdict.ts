@@ -1,0 +1,72 @@
+import type { Candidate, ExplainedFailure, Result } from "../documents";
+import { badge, type Tone, verdictBadge } from "./badge";
+import { type Child, element, fold, present } from "./dom";
+import { candidateName, stageTitle } from "./names";
+
+const DETAIL_SHOWN = 500;
+
+function banner(tone: Tone, word: HTMLElement, sentence: string, ...rest: Child[]): HTMLElement {
+  const text = element("span", { class: "verdict-sentence" }, sentence);
+  const heading = element("h2", { tabindex: "-1" }, word, " ", text);
+  return element("section", { class: "card verdict", "data-tone": tone }, heading, ...rest);
+}
+
+function list(name: string, items: Child[][]): HTMLElement | null {
+  if (items.length === 0) return null;
+  return element("ul", { class: name }, ...items.map((item) => element("li", {}, ...item)));
+}
+
+function candidateLine(candidate: Candidate): Child[] {
+  const word = candidate.could_not_run
+    ? badge("problem", "Could not run")
+    : verdictBadge(candidate.verdict);
+  return [word, " ", element("span", {}, candidate.sentence)];
+}
+
+export function drawVerdict(result: Result): HTMLElement {
+  // An error means that the verdict cannot be relied on, so it must not look like a pass.
+  const troubled = result.errors.length > 0 || (!result.verdict && result.failures.length > 0);
+  const unsettled = troubled && result.verdict !== "fail";
+  const candidates = result.candidates.filter(
+    ({ sentence }) => !result.sentence.includes(sentence),
+  );
+  return banner(
+    unsettled ? "problem" : (result.verdict ?? "neutral"),
+    unsettled ? badge("problem", "Problem") : verdictBadge(result.verdict),
+    result.sentence,
+    list("candidates", candidates.map(candidateLine)),
+    list(
+      "errors",
+      result.errors.map((error) => [badge("problem", "Error"), " ", element("span", {}, error)]),
+    ),
+    list(
+      "notes",
+      result.notes.map((note) => [note]),
+    ),
+  );
+}
+
+/** Stands in for the verdict where nothing could be judged. */
+export function drawNoVerdict(): HTMLElement {
+  const sentence = "The measurement ended before there was a verdict.";
+  return banner("problem", badge("problem", "Could not run"), sentence);
+}
+
+export function drawFailures(failures: ExplainedFailure[]): HTMLElement | null {
+  if (failures.length === 0) return null;
+  const items = failures.map(({ code, stage, labels, cause, remedy, detail }) => {
+    const subject = labels.package ?? labels.module ?? candidateName(labels);
+    const place = present([stage && stageTitle(stage), subject]).join(": ");
+    return element(
+      "div",
+      { class: "failure", "data-code": code },
+      element("h3", {}, cause),
+      element("p", {}, element("strong", {}, "What to do: "), remedy),
+      detail && element("pre", {}, detail.slice(0, DETAIL_SHOWN)),
+      detail.length > DETAIL_SHOWN && fold("The whole message", element("pre", {}, detail)),
+      element("p", { class: "muted" }, place && `${place} · `, element("code", {}, code)),
+    );
+  });
+  const title = element("h2", {}, "What went wrong");
+  return element("section", { class: "card failures" }, title, ...items);
+}

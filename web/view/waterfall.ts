@@ -1,0 +1,137 @@
+import type { Bar, Result } from "../documents";
+import { verdictBadge } from "./badge";
+import { type Child, card, definitions, element, present } from "./dom";
+import { factPairs } from "./facts";
+import { bytes, duration, reading } from "./format";
+import { stageTitle } from "./names";
+import { covered, layOut, type Row } from "./waterfall-layout";
+
+interface Axis {
+  origin_ms: number;
+  extent_ms: number;
+}
+
+function kind(name: string): string {
+  if (name.endsWith(".fetch") || name === "page.load") return "download";
+  return name === "wasm.compile" ? "compile" : "work";
+}
+
+function segment(look: string, start_ms: number, duration_ms: number, axis: Axis): HTMLElement {
+  const node = element("span", { class: `segment ${look}` });
+  node.style.left = `${(100 * (start_ms - axis.origin_ms)) / axis.extent_ms}%`;
+  node.style.width = `${(100 * duration_ms) / axis.extent_ms}%`;
+  return node;
+}
+
+/** A streamed compile starts while its bytes are still arriving; that part is drawn as download. */
+function segments(bar: Bar, axis: Axis): HTMLElement[] {
+  const overlap_us = bar.facts.download_overlap_us;
+  return present([
+    segment(kind(bar.name), bar.start_ms, bar.duration_ms, axis),
+    typeof overlap_us === "number" &&
+      overlap_us > 0 &&
+      segment("download", bar.start_ms, Math.min(overlap_us / 1000, bar.duration_ms), axis),
+  ]);
+}
+
+function cells(title: Child[], marks: HTMLElement[], time: string): HTMLElement[] {
+  return [
+    element("span", { class: "bar-title" }, ...title),
+    element("span", { class: "bar-track" }, ...marks),
+    element("span", { class: "bar-time" }, time),
+  ];
+}
+
+/** "On time" or "Late", for a start-up stage that has a budget. */
+function budgetOf(result: Result, name: string, labels: Bar["labels"] | null): Child {
+  const stage = result.stages.find(
+    (other) =>
+      other.name === name &&
+      other.verdict !== null &&
+      (!labels || Object.entries(other.labels).every(([key, value]) => labels[key] === value)),
+  );
+  if (!stage || stage.deadline_ms === null) return null;
+  const word = verdictBadge(stage.verdict, stage.checks[0]?.once);
+  return element("span", { class: "bar-budget" }, word, ` deadline ${duration(stage.deadline_ms)}`);
+}
+
+function subject({ labels, facts }: Bar): string {
+  const cache = facts.cache ?? labels.cache;
+  const { transfer_bytes } = facts;
+  const source =
+    cache === "network" && typeof transfer_bytes === "number"
+      ? bytes(transfer_bytes)
+      : cache === "unknown"
+        ? "cache unknown"
+        : cache;
+  const backend = labels.model ? undefined : labels.backend;
+  return present([labels.module ?? labels.package ?? backend, source]).join(" · ");
+}
+
+function drawRow({ bars, children }: Row, depth: number, axis: Axis, result: Result): HTMLElement {
+  const [bar] = bars;
+  const folded = bars.length > 1;
+  const title = [
+    `${stageTitle(bar.name)} `,
+    element("span", { class: "muted" }, folded ? `× ${bars.length}` : subject(bar)),
+    !folded && budgetOf(result, bar.name, bar.labels),
+  ];
+  const marks = bars.flatMap((each) => segments(each, axis));
+  const time = reading(covered(bars), result.clock_step_ms);
+  const summary = element("summary", { class: "bar" }, ...cells(title, marks, time));
+  summary.style.setProperty("--depth", String(depth));
+  const nested = children.length > 0 && drawRows(children, depth + 1, axis, result);
+  const facts = definitions([
+    ["Stage", bar.name],
+    ["Started at", duration(bar.start_ms)],
+    ...factPairs({ ...bar.labels, ...bar.facts }),
+  ]);
+  const details = element("details", {}, summary, folded ? nested : facts);
+  return element("li", { "data-stage": bar.name }, details, !folded && nested);
+}
+
+function drawRows(rows: Row[], depth: number, axis: Axis, result: Result): HTMLElement {
+  return element("ul", {}, ...rows.map((row) => drawRow(row, depth, axis, result)));
+}
+
+function drawTotals(result: Result, axis: Axis): HTMLElement[] {
+  const { first_result_ms, unaccounted_ms } = result.waterfall;
+  const gaps = ["Unaccounted ", element("span", { class: "muted" }, "between the bars")];
+  const total = [`${stageTitle("first_result")} `, budgetOf(result, "first_result", null)];
+  const marks = first_result_ms === null ? [] : [segment("whole", 0, first_result_ms, axis)];
+  const time = (ms: number | null) => reading(ms, result.clock_step_ms);
+  return [
+    element("div", { class: "bar unaccounted" }, ...cells(gaps, [], time(unaccounted_ms))),
+    element("div", { class: "bar total" }, ...cells(total, marks, time(first_result_ms))),
+  ];
+}
+
+function drawLegend(): HTMLElement {
+  const entries = Object.entries({ download: "download", compile: "compile", work: "other work" });
+  const keys = entries.map(([look, text]) =>
+    element("span", {}, element("span", { class: `swatch ${look}` }), text),
+  );
+  return element("p", { class: "legend", "aria-hidden": "true" }, ...keys);
+}
+
+/** Made of text and boxes, so it is its own text alternative and needs no chart library. */
+export function drawWaterfall(result: Result): HTMLElement | null {
+  const phases = layOut(result.waterfall);
+  if (phases.length === 0) return null;
+  // One scale for all phases keeps their bars comparable.
+  const extent_ms = Math.max(...phases.map((phase) => phase.extent_ms)) || 1;
+  const body = phases.flatMap(({ laterFor, origin_ms, rows }) => {
+    const axis = { origin_ms, extent_ms };
+    const list = drawRows(rows, 0, axis, result);
+    if (laterFor === null) return [list, ...drawTotals(result, axis)];
+    const from = element("span", { class: "muted" }, `from ${duration(origin_ms)}, same scale`);
+    return [element("h3", {}, laterFor ? `Later: ${laterFor} ` : "Later ", from), list];
+  });
+  const { first_result_ms } = result.waterfall;
+  const outcome =
+    first_result_ms === null
+      ? "No first result was recorded."
+      : `The first result came ${duration(first_result_ms)} after the page opened.`;
+  const lead = `${outcome} Open a row for details.`;
+  return card("waterfall", "Where start-up time went", lead, drawLegend(), ...body);
+}
