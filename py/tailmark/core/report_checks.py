@@ -5,7 +5,7 @@ import re
 from collections.abc import Sized
 
 from tailmark.core.codec import from_json
-from tailmark.core.errors import ReportError, TailmarkError
+from tailmark.core.errors import ReportError
 from tailmark.core.report import FORMAT, Budget, Facts, Labels, Report, Series
 from tailmark.core.series_checks import check_counts
 
@@ -31,10 +31,7 @@ def read_report(value: object) -> Report:
     """A checked report from parsed JSON."""
     if isinstance(value, dict) and "format" in value:
         check_format(value["format"])  # first: another format may have another shape
-    try:
-        report = from_json(Report, value)
-    except TailmarkError as error:
-        raise ReportError(str(error)) from None
+    report = from_json(Report, value)
     check_report(report)
     return report
 

@@ -1,14 +1,11 @@
 """A series states the same trials several ways. Refuse one whose statements disagree."""
 
-from functools import cache
-
 from tailmark.core.errors import ReportError
 from tailmark.core.histogram import bucket_bounds_us
 from tailmark.core.report import Series
 
 # The buckets of 1 microsecond to 2^53.
 _INDEXES = range(-1, 53 * 64)
-_bounds_us = cache(bucket_bounds_us)
 
 # The lowest and highest value that some readings can have, and how many they are.
 _Group = tuple[int, int, int]
@@ -37,9 +34,11 @@ def _buckets(series: Series) -> list[_Group]:
         if not 0 <= readings <= series.count:
             raise ReportError(f"histogram bucket {index} must hold from 0 to count readings.")
         if readings:
-            lowest, highest = _bounds_us(index)
+            lowest, highest = bucket_bounds_us(index)
             if lowest > highest:
-                raise ReportError(f"no whole number of microseconds is in histogram bucket {index}.")
+                raise ReportError(
+                    f"no whole number of microseconds is in histogram bucket {index}."
+                )
             groups.append((lowest, highest, readings))
             total += readings
     if total != series.count:

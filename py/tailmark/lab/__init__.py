@@ -1,0 +1,1 @@
+"""Drives the page in a headless browser."""

@@ -1,0 +1,99 @@
+"""Finds an installed Chromium-based browser and starts it headless."""
+
+import os
+import shutil
+import tempfile
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, suppress
+from pathlib import Path
+
+from playwright.async_api import Error, Page, async_playwright
+
+from tailmark.core.errors import TailmarkError
+
+_COMMANDS = (
+    "google-chrome",
+    "google-chrome-stable",
+    "chromium",
+    "chromium-browser",
+    "microsoft-edge",
+    "microsoft-edge-stable",
+)
+_MAC_APPS = ("Google Chrome", "Chromium", "Microsoft Edge")
+_WINDOWS_ROOTS = ("PROGRAMFILES", "PROGRAMFILES(X86)", "LOCALAPPDATA")
+_WINDOWS_PROGRAMS = (
+    "Google/Chrome/Application/chrome.exe",
+    "Chromium/Application/chrome.exe",
+    "Microsoft/Edge/Application/msedge.exe",
+)
+_FLAGS = (
+    "--enable-unsafe-webgpu",
+    "--disable-background-networking",
+    "--disable-component-update",
+    # The page needs only its own origin, so nothing else may resolve and compete with it.
+    "--no-proxy-server",
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+)
+_LAUNCH_TIMEOUT_MS = 60_000
+_NAME_ONE = "Give --browser or TAILMARK_BROWSER the path of Chrome, Chromium or Edge."
+
+
+def find_browser(named: str | None) -> str | None:
+    """The named browser, else an installed one. None leaves Playwright's own to try."""
+    if not named:
+        return next(filter(None, map(shutil.which, _usual_places())), None)
+    found = shutil.which(os.path.expanduser(named))
+    if found is None:
+        raise TailmarkError(f"The browser {named!r} is not a program on this machine. {_NAME_ONE}")
+    if "firefox" in Path(found).name.lower():
+        raise TailmarkError(
+            f"Firefox cannot be driven headless; open `tailmark serve` in it instead. {_NAME_ONE}"
+        )
+    return found
+
+
+def _usual_places() -> Iterator[str]:
+    yield from _COMMANDS
+    for app in _MAC_APPS:
+        yield f"/Applications/{app}.app/Contents/MacOS/{app}"
+    for program in _WINDOWS_PROGRAMS:
+        for root in filter(None, map(os.environ.get, _WINDOWS_ROOTS)):
+            yield str(Path(root, program))
+
+
+@asynccontextmanager
+async def open_tab(executable: str | None) -> AsyncIterator[Page]:
+    """A blank tab in a fresh profile on disk: an incognito one would not cache the large wasm."""
+    with tempfile.TemporaryDirectory(prefix="tailmark-", ignore_cleanup_errors=True) as profile:
+        async with async_playwright() as playwright:
+            executable = executable or playwright.chromium.executable_path
+            if not Path(executable).exists():
+                raise TailmarkError(
+                    "No browser was found. Install Chrome, Chromium or Edge, or run "
+                    f"`playwright install chromium`. Already have one? {_NAME_ONE}"
+                )
+            try:
+                context = await playwright.chromium.launch_persistent_context(
+                    profile,
+                    executable_path=executable,
+                    headless=True,
+                    args=_FLAGS,
+                    timeout=_LAUNCH_TIMEOUT_MS,
+                    # An interrupt stops the survey; the browser must live to hand over the report.
+                    handle_sigint=False,
+                    handle_sigterm=False,
+                )
+            except Error as error:
+                raise TailmarkError(
+                    f"The browser {executable} did not start ({first_line(error)}). {_NAME_ONE}"
+                ) from None
+            try:
+                yield context.pages[0] if context.pages else await context.new_page()
+            finally:
+                with suppress(Error):  # it may have died already
+                    await context.close()
+
+
+def first_line(error: Error) -> str:
+    """Playwright appends its whole call log to a message."""
+    return error.message.partition("\n")[0]
