@@ -105,7 +105,7 @@ def _run_all(commands: dict[str, Command]) -> int:
 def _hand_over(command: Command) -> int:
     """Become the command, so that signals reach it. Windows cannot, and waits for it."""
     if os.name == "posix":
-        os.execv(command[0], list(command))
+        os.execv(command[0], tuple(command))
     with subprocess.Popen(command) as child:
         signal.signal(signal.SIGINT, signal.SIG_IGN)  # The console tells the child too.
     return child.returncode
