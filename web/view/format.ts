@@ -17,6 +17,12 @@ export function duration(ms: number): string {
   return ms >= 999.5 ? `${figure(ms / 1000)} s` : `${figure(ms)} ms`;
 }
 
+/** A duration that someone chose, such as a deadline of 16.67 ms: never rounded. */
+export function exactDuration(ms: number): string {
+  const [value, unit] = ms >= 1000 ? [ms / 1000, "s"] : [ms, "ms"];
+  return `${value.toLocaleString("en-US", { maximumFractionDigits: 6 })} ${unit}`;
+}
+
 /** What a clock read: 0 only says that it did not tick. */
 export function reading(ms: number | null, clockStepMs: number): string {
   if (ms === null) return UNKNOWN;

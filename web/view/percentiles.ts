@@ -1,7 +1,7 @@
 import type { Check, Result, Stage } from "../documents";
 import { verdictBadge } from "./badge";
 import { type Child, card, element, present } from "./dom";
-import { bound, count, counted, duration, percent, reading, UNKNOWN } from "./format";
+import { bound, count, counted, exactDuration, percent, reading } from "./format";
 import { distinction, stageTitle } from "./names";
 
 const COLUMNS = [
@@ -13,12 +13,14 @@ const COLUMNS = [
 ] as const;
 
 const small = (text: Child) => text && element("small", {}, text);
+/** Where a figure does not apply; a dash is kept for one that is unknown. */
+const blank = () => element("td");
 
 function trialsCell(stage: Stage): HTMLElement {
   const taken = stage.count + stage.failed;
   return element(
     "td",
-    {},
+    { "data-heading": "Trials" },
     count(taken),
     small(stage.planned !== null && stage.planned > taken && `of ${count(stage.planned)} planned`),
     small(stage.failed > 0 && `${count(stage.failed)} failed`),
@@ -29,14 +31,18 @@ function trialsCell(stage: Stage): HTMLElement {
 function boundInWords(check: Check): string | null {
   const { miss_rate_lower: lower, miss_rate_upper: upper } = check;
   if (lower === null || upper === null) return null;
+  // Stopping when the figures look good would break the confidence.
+  if (check.verdict === "inconclusive" && upper <= check.miss_rate) {
+    return "The run ended early, so it claims no bound.";
+  }
   const atMost = `at most ${bound(upper, "upper")}`;
   const claim = check.verdict === "fail" ? `at least ${bound(lower, "lower")}` : atMost;
   const sure = percent(check.confidence);
-  return `${sure} sure that ${claim} are late; ${percent(check.miss_rate)} may be.`;
+  return `${sure} sure that ${claim} are late (${percent(check.miss_rate)} allowed).`;
 }
 
 function drawCheck(check: Check): HTMLElement {
-  const deadline = duration(check.deadline_ms);
+  const deadline = exactDuration(check.deadline_ms);
   const misses =
     check.misses_sure === check.misses
       ? count(check.misses)
@@ -55,21 +61,26 @@ function drawCheck(check: Check): HTMLElement {
 }
 
 function drawRow(stage: Stage, peers: Stage[], clockStepMs: number): HTMLElement {
-  const figures = COLUMNS.map(([key]) => {
+  const figures = COLUMNS.map(([key, words]) => {
     // One reading is no distribution: it is shown once.
-    if (stage.count === 1 && key !== "max_ms") return element("td", {}, UNKNOWN);
+    if (stage.count === 1 && key !== "max_ms") return blank();
     const onlyMaximum = stage[key] !== null && stage.only_maximum.includes(key);
-    return element("td", {}, reading(stage[key], clockStepMs), onlyMaximum && "*");
+    return element(
+      "td",
+      { "data-heading": words },
+      reading(stage[key], clockStepMs),
+      onlyMaximum && "*",
+    );
   });
-  const checks = stage.checks.length > 0 ? stage.checks.map(drawCheck) : [UNKNOWN];
+  const judged = stage.checks.length > 0;
   const labels = element("span", { class: "muted" }, distinction(stage, peers));
   return element(
     "tr",
-    { "data-stage": stage.name, class: stage.checks.length > 0 ? "judged" : "" },
+    { "data-stage": stage.name, class: judged ? "judged" : "" },
     element("th", { scope: "row" }, `${stageTitle(stage.name)} `, labels),
     trialsCell(stage),
     ...figures,
-    element("td", { class: "words" }, ...checks),
+    judged ? element("td", { class: "words" }, ...stage.checks.map(drawCheck)) : blank(),
   );
 }
 

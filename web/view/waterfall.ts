@@ -2,7 +2,7 @@ import type { Bar, Result } from "../documents";
 import { verdictBadge } from "./badge";
 import { type Child, card, definitions, element, present } from "./dom";
 import { factPairs } from "./facts";
-import { bytes, duration, reading } from "./format";
+import { bytes, duration, exactDuration, reading } from "./format";
 import { stageTitle } from "./names";
 import { covered, layOut, type Row } from "./waterfall-layout";
 
@@ -52,7 +52,12 @@ function budgetOf(result: Result, name: string, labels: Bar["labels"] | null): C
   );
   if (!stage || stage.deadline_ms === null) return null;
   const word = verdictBadge(stage.verdict, stage.checks[0]?.once);
-  return element("span", { class: "bar-budget" }, word, ` deadline ${duration(stage.deadline_ms)}`);
+  return element(
+    "span",
+    { class: "bar-budget" },
+    word,
+    ` deadline ${exactDuration(stage.deadline_ms)}`,
+  );
 }
 
 function subject({ labels, facts }: Bar): string {

@@ -16,7 +16,7 @@ export function showDestination(collector: string | null): void {
   destination.textContent =
     collector === null
       ? "Nothing: this page has no collector."
-      : `A report goes to ${new URL(collector, location.href).href}, as the measurement starts and as it goes on.`;
+      : `A report goes to ${new URL(collector, location.href).href} when the measurement starts, and is updated until it ends.`;
 }
 
 function download(report: string): void {
@@ -57,6 +57,5 @@ export function createDelivery(resend: () => void): (delivery: Delivery, report:
     status.replaceChildren(badge(tone, word), text);
     // The card is below the fold, so the top of the page repeats its state.
     find("delivery-link").replaceChildren(badge(tone, `Report ${word.toLowerCase()}`));
-    find("delivery-link").hidden = false;
   };
 }

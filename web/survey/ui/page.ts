@@ -28,11 +28,18 @@ export interface Page {
   showDelivery(delivery: Delivery, report: string): void;
 }
 
+/** The deliveries of a report that is still growing are not worth the user's attention. */
+function highlightDelivery(highlighted: boolean): void {
+  find("delivery").ariaLive = highlighted ? "polite" : "off";
+  find("delivery-link").hidden = !highlighted;
+}
+
 /** Swaps the progress for what `draw` puts into the container, and has the verdict read out. */
 function showEnding<Drawn>(container: HTMLElement, draw: () => Drawn): Drawn {
   const busyElsewhere = find("controls").contains(document.activeElement);
   find("progress").hidden = true;
   container.hidden = false;
+  highlightDelivery(true);
   const drawn = draw();
   const verdict = container.querySelector("h2");
   find("announcer").textContent = busyElsewhere ? (verdict?.textContent ?? "") : "";
@@ -57,6 +64,7 @@ export function createPage(actions: PageActions): Page {
     showProgress(progress) {
       if (!container.hidden) {
         container.hidden = true;
+        highlightDelivery(false);
         container.replaceChildren();
       }
       updateProgress(progress);

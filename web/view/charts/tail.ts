@@ -1,6 +1,6 @@
 import { line, plot, ruleX, ruleY, text } from "@observablehq/plot";
 import { card, element } from "../dom";
-import { count, duration, percent, reading } from "../format";
+import { count, duration, exactDuration, percent, reading } from "../format";
 import {
   type ChartCard,
   chart,
@@ -19,7 +19,7 @@ function describe({ stage, name }: Series, clockStepMs: number): string {
   const slowest = `the slowest seen took ${reading(stage.max_ms, clockStepMs)}`;
   const misses = stage.checks.map(
     (check) =>
-      `, ${count(check.misses)} of ${count(check.trials)} missed the deadline of ${duration(check.deadline_ms)}`,
+      `, ${count(check.misses)} of ${count(check.trials)} missed the deadline of ${exactDuration(check.deadline_ms)}`,
   );
   return `${name}: ${half}, ${slowest}${misses.join("")}.`;
 }
@@ -71,7 +71,7 @@ function drawTail(series: Series[], clockStepMs: number, width: number): Element
       text(deadlines, {
         ...LIMIT_TEXT,
         x: (ms: number) => ms,
-        text: (ms: number) => `deadline ${duration(ms)}`,
+        text: (ms: number) => `deadline ${exactDuration(ms)}`,
         frameAnchor: "top",
         dy: -16,
         dx: -14,

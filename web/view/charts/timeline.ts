@@ -1,7 +1,7 @@
 import { dot, line, plot, rectY, ruleY, text } from "@observablehq/plot";
 import type { TimelinePoint } from "../../documents";
 import { card, element } from "../dom";
-import { count, counted, duration, reading } from "../format";
+import { count, counted, duration, exactDuration, reading } from "../format";
 import { type ChartCard, chart, LIMIT_LINE, LIMIT_TEXT, PLOT_STYLE, type Series } from "./chart";
 
 const HEIGHT = 130;
@@ -61,7 +61,7 @@ function drawTimeline(series: Series, clockStepMs: number, width: number): Eleme
       text(deadline, {
         ...LIMIT_TEXT,
         y: (ms: number) => ms,
-        text: (ms: number) => `deadline ${duration(ms)}`,
+        text: (ms: number) => `deadline ${exactDuration(ms)}`,
         frameAnchor: "right",
         dy: -9,
       }),
@@ -74,7 +74,7 @@ function caption(series: Series): HTMLElement {
   const watched = watched_ms > 0 ? ` in ${duration(watched_ms)}` : "";
   const offChart =
     deadline_ms !== null && deadlineInView(series).length === 0
-      ? `; the ${duration(deadline_ms)} deadline is far above`
+      ? `; the ${exactDuration(deadline_ms)} deadline is far above`
       : "";
   const detail = `${counted(count + failed, "trial")}${watched}${offChart}`;
   return element("h3", {}, `${series.name} `, element("span", { class: "muted" }, detail));
