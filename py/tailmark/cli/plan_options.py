@@ -58,14 +58,34 @@ TimeoutOption = Annotated[
 ]
 
 
-def load_site(
-    plan_path: Path | None, flags: Mapping[str, str | list[str] | None], collector: str | None
-) -> "Site":
-    """Read the plan, apply the flags and gather all that it names.
+Flags = Mapping[str, str | list[str] | None]
 
-    `flags` has the options' values as Typer gives them, under the plan's keys: model, backend,
-    trials, deadline, miss_rate, confidence, time_cap and timeout. None means not given.
-    """
+
+def plan_flags(
+    model: str | None,
+    backend: list[str] | None,
+    trials: str | None,
+    deadline: str | None,
+    miss_rate: str | None,
+    confidence: str | None,
+    time_cap: str | None,
+    timeout: str | None,
+) -> Flags:
+    """The options' values under the plan's keys. None means not given."""
+    return {
+        "model": model,
+        "backend": backend,
+        "trials": trials,
+        "deadline": deadline,
+        "miss_rate": miss_rate,
+        "confidence": confidence,
+        "time_cap": time_cap,
+        "timeout": timeout,
+    }
+
+
+def load_site(plan_path: Path | None, flags: Flags, collector: str | None) -> "Site":
+    """Read the plan, apply the flags and gather all that it names."""
     # Imported here, so that `--help` and the commands without a plan start quickly.
     from tailmark.formats.plan_file import read_plan_file
     from tailmark.site.assemble import assemble
@@ -76,9 +96,11 @@ def load_site(
         for key, value in flags.items()
         if value is not None and value != []
     }
-    if given.get("model"):
-        given["model"] = absolute_reference(given["model"], Path.cwd())
     plan = read_plan_file(plan_path, given)
+    # Only now is it known that --model is not a workload's name, and so may be a path.
+    for step in (step for workload in plan.workloads for step in workload.steps):
+        if step.model == given.get("model", "").strip():
+            step.model = absolute_reference(step.model, Path.cwd())
     base = plan_path.absolute().parent if plan_path else Path.cwd()
     return assemble(plan, base, collector, notify=note)
 

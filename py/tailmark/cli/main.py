@@ -1,0 +1,55 @@
+"""The entry point: registers the commands, and turns errors into a message and exit code 2."""
+
+import sys
+import traceback
+from typing import Annotated
+
+import typer
+
+from tailmark import __version__
+from tailmark.cli.build import build
+from tailmark.cli.run import run
+from tailmark.cli.serve import serve
+from tailmark.cli.trials import trials
+from tailmark.core.errors import TailmarkError
+
+EXIT_ERROR = 2
+
+app = typer.Typer(
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+app.command()(serve)
+app.command()(run)
+app.command()(build)
+app.command()(trials)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"tailmark {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
+    """Is this in-browser Python or ML feature on time on the devices people have?"""
+
+
+def main() -> None:
+    try:
+        app(prog_name="tailmark")
+    except (TailmarkError, OSError) as error:
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(EXIT_ERROR)
+    except Exception:
+        # A bug of ours. Python's own exit code, 1, would tell a CI job that the budget failed.
+        traceback.print_exc()
+        sys.exit(EXIT_ERROR)

@@ -1,0 +1,156 @@
+"""`tailmark serve`: the page and the collector, on one port."""
+
+import io
+import ipaddress
+import os
+import secrets
+import socket
+import sys
+from contextlib import closing, suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from tailmark.cli import plan_options
+from tailmark.cli.plan_options import load_site, note
+from tailmark.core.errors import TailmarkError
+from tailmark.site.collector_url import REPORTS_PATH
+
+if TYPE_CHECKING:
+    from tailmark.site.server import Certificate
+
+DEFAULT_PORT = 8000
+EVERY_INTERFACE = "0.0.0.0"
+
+PLAIN_HTTP_WARNING = (
+    "Warning: other devices get no WebGPU, no threads and a coarse clock over plain HTTP, which is "
+    "a different measurement. Use --lan, or put a proxy with HTTPS in front."
+)
+SELF_SIGNED_NOTE = (
+    "Each browser will warn that the connection is not private, because this machine signed the\n"
+    "certificate itself. Choose Advanced, then Proceed. HTTPS is needed for WebGPU and threads.\n"
+    "Managed devices may forbid proceeding: give --cert and --key a certificate that they trust."
+)
+
+
+def serve(
+    plan: plan_options.PlanArgument = None,
+    port: Annotated[
+        int | None,
+        typer.Option(
+            min=0, max=65535, metavar="N", help="By default 8000, or a free one if that is taken."
+        ),
+    ] = None,
+    store: Annotated[
+        str, typer.Option(metavar="FILE", help="The SQLite file that keeps the reports.")
+    ] = "tailmark.sqlite",
+    host: Annotated[
+        str | None,
+        typer.Option(metavar="ADDRESS", help="Where to listen. By default, on loopback only."),
+    ] = None,
+    lan: Annotated[
+        bool, typer.Option("--lan", help="Serve the local network over HTTPS, with a QR code.")
+    ] = False,
+    cert: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Your own certificate chain, in PEM.")
+    ] = None,
+    key: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="That certificate's private key, in PEM.")
+    ] = None,
+    model: plan_options.ModelOption = None,
+    backend: plan_options.BackendOption = None,
+    trials: plan_options.TrialsOption = None,
+    deadline: plan_options.DeadlineOption = None,
+    miss_rate: plan_options.MissRateOption = None,
+    confidence: plan_options.ConfidenceOption = None,
+    time_cap: plan_options.TimeCapOption = None,
+    timeout: plan_options.TimeoutOption = None,
+) -> None:
+    """Serve the page that measures a device, and collect its reports."""
+    # Imported here, so that the other commands start quickly.
+    from tailmark.collector.app import create_app
+    from tailmark.collector.stores import open_store
+    from tailmark.site.app import site_app
+    from tailmark.site.server import LOOPBACK, run_in_foreground
+
+    if key and not cert:
+        raise TailmarkError("--key needs --cert, the certificate that the key belongs to.")
+    flags = plan_options.plan_flags(
+        model, backend, trials, deadline, miss_rate, confidence, time_cap, timeout
+    )
+    site = load_site(plan, flags, REPORTS_PATH)
+    own_token = os.environ.get("TAILMARK_TOKEN", "").strip()
+    token = own_token or secrets.token_urlsafe(24)
+    with _listen(host or (EVERY_INTERFACE if lan else LOOPBACK), port) as listener:
+        certificate, lines = _access(listener, lan, cert, key)
+        lines += [
+            f"Reports are kept in {store}",
+            f"Token for reading them: {'as in TAILMARK_TOKEN' if own_token else token}",
+            "Press Ctrl+C to stop.",
+        ]
+        with closing(open_store(store)) as reports:
+            app = create_app(reports, token, site_app(site))
+            run_in_foreground(app, listener, certificate, lambda: _announce(lines))
+
+
+def _listen(host: str, port: int | None) -> socket.socket:
+    from tailmark.site.server import PortInUseError, bind
+
+    if port is not None:
+        return bind(host, port)
+    try:
+        return bind(host, DEFAULT_PORT)
+    except PortInUseError:
+        note(f"Port {DEFAULT_PORT} is in use; taking a free one.")
+        return bind(host, 0)
+
+
+def _access(
+    listener: socket.socket, lan: bool, cert: Path | None, key: Path | None
+) -> "tuple[Certificate | None, list[str]]":
+    """The certificate to serve with, and the lines that tell people how to reach the page."""
+    from tailmark.site.server import base_url
+
+    address = ipaddress.ip_address(listener.getsockname()[0])
+    lines = [f"Open {base_url(listener, secure=lan or cert is not None)}"]
+    if not lan and not cert:
+        if not address.is_loopback:
+            note(PLAIN_HTTP_WARNING)
+        return None, lines
+
+    from tailmark.site import lan as network
+
+    hosts = network.lan_addresses() if address.is_unspecified else [str(address)]
+    if cert:
+        certificate = network.own_certificate(cert, key)
+        hosts = network.certified_names(certificate) + hosts
+    else:
+        certificate = network.generated_certificate(hosts)
+    if lan:
+        urls = [base_url(listener, secure=True, host=host) for host in hosts]
+        if address.is_loopback or not urls:
+            note("Warning: no other device can connect: the server has no network address.")
+        else:
+            lines += [*(f"From another device: {url}" for url in urls), _qr_code(urls[0])]
+    if not cert:
+        lines += [SELF_SIGNED_NOTE, f"Its SHA-256 fingerprint: {network.fingerprint(certificate)}"]
+    return certificate, lines
+
+
+def _qr_code(url: str) -> str:
+    import segno
+
+    drawing = io.StringIO()
+    segno.make_qr(url).terminal(drawing, compact=True)
+    with suppress(UnicodeEncodeError):
+        drawing.getvalue().encode(sys.stdout.encoding)
+        if not sys.stdout.isatty():
+            return drawing.getvalue()
+        # The drawing assumes light on dark; on a light theme it would come out inverted.
+        return "\n".join(f"\x1b[97;40m{row}\x1b[0m" for row in drawing.getvalue().splitlines())
+    return "(This terminal cannot draw the QR code.)"
+
+
+def _announce(lines: list[str]) -> None:
+    print("\n".join(lines), flush=True)

@@ -1,0 +1,126 @@
+"""Gathers the page, the runtimes and all that a plan names into one list of files."""
+
+import copy
+import json
+from collections.abc import Container
+from pathlib import Path
+
+from tailmark import __version__
+from tailmark.core.codec import to_json
+from tailmark.core.manifest import Asset, Manifest, Model, Runtimes, Wheel
+from tailmark.core.plan import BUNDLED_MODELS, Plan, Step
+from tailmark.core.resolve import choices
+from tailmark.site.assets import Assets
+from tailmark.site.collector_url import origin_of
+from tailmark.site.download import Notify
+from tailmark.site.files import Files, Site, SiteFile, publish
+from tailmark.site.inputs import publish_inputs
+from tailmark.site.models import publish_bundled_model, publish_model
+from tailmark.site.package_index import Target
+from tailmark.site.packages import Resolver
+from tailmark.site.sources import locate
+from tailmark.site.wheel_file import WheelFile
+
+CONNECT_POLICY = b"connect-src 'self'"
+
+
+def assemble(
+    plan: Plan, base: Path, collector: str | None, notify: Notify = lambda message: None
+) -> Site:
+    """`base` is where the plan's relative paths start; `notify` hears of downloads."""
+    assets = Assets()
+    files = assets.page()
+    # plan.json is public, so paths and URLs in this copy give way to plain names.
+    plan = copy.deepcopy(plan)
+    steps = [step for workload in plan.workloads for step in workload.steps]
+    backends = {backend for workload in plan.workloads for backend in workload.backends}
+    models = _publish_models(files, steps, base, assets, notify)
+    inputs = _publish_inputs(files, steps, base, notify)
+    runtimes = assets.publish_runtimes(files, backends)
+    micropip, wheels = _publish_wheels(files, plan, base, assets, runtimes, notify)
+    own_wheel = assets.tailmark_wheel(__version__)
+    manifest = Manifest(
+        producer=f"tailmark {__version__}",
+        plan=plan,
+        models=models,
+        inputs=inputs,
+        micropip=micropip,
+        wheels=wheels,
+        tailmark_wheel=publish(files, "wheels", own_wheel.name, own_wheel),
+        runtimes=runtimes,
+        collector=collector,
+    )
+    manifest.choices = choices(manifest)
+    text = json.dumps(to_json(manifest), separators=(",", ":"))
+    files["plan.json"] = SiteFile.from_bytes(text.encode())
+    if collector and (origin := origin_of(collector)):
+        files["index.html"] = _allow_connections(files["index.html"], origin)
+    return Site(files, manifest)
+
+
+def _publish_models(
+    files: Files, steps: list[Step], base: Path, assets: Assets, notify: Notify
+) -> dict[str, Model]:
+    models: dict[str, Model] = {}
+    keys: dict[str, str] = {}
+    for reference in dict.fromkeys(step.model for step in steps):
+        if reference in BUNDLED_MODELS:
+            key, model = reference, publish_bundled_model(files, reference, assets)
+        else:
+            model = publish_model(files, locate(reference, base), notify)
+            key = model.title = _unique(model.title, {*models, *BUNDLED_MODELS})
+        keys[reference], models[key] = key, model
+    for step in steps:
+        step.model = keys[step.model]
+    return models
+
+
+def _publish_inputs(
+    files: Files, steps: list[Step], base: Path, notify: Notify
+) -> dict[str, Asset]:
+    inputs: dict[str, Asset] = {}
+    keys: dict[str, str] = {}
+    for step in steps:
+        if step.inputs is None:
+            continue
+        if step.inputs not in keys:
+            source = locate(step.inputs, base)
+            key = keys[step.inputs] = _unique(source.name, inputs)
+            inputs[key] = publish_inputs(files, source, notify)
+        step.inputs = keys[step.inputs]
+    return inputs
+
+
+def _publish_wheels(
+    files: Files, plan: Plan, base: Path, assets: Assets, runtimes: Runtimes, notify: Notify
+) -> tuple[Wheel, list[Wheel]]:
+    """micropip's wheel, and those that it is to install."""
+    bundled = [WheelFile.from_path(path, path.name) for path in assets.pyodide_wheels()]
+    target = Target.from_lock_info(assets.pyodide_info())
+    needed, plan.packages = Resolver(bundled, target, base, notify).resolve(plan.packages)
+
+    def published(wheel: WheelFile) -> Wheel:
+        if wheel in bundled:  # Already beside Pyodide, where its lock file looks for them.
+            url = f"{runtimes.pyodide.rpartition('/')[0]}/{wheel.file_name}"
+            asset = files[url].at(url)
+        else:
+            asset = publish(files, "wheels", wheel.file_name, wheel.path)
+        is_imported = wheel.package in (*plan.packages, "micropip")
+        imports = wheel.imports if is_imported else []
+        return Wheel(wheel.package, str(wheel.version), asset, imports, wheel.extensions)
+
+    (micropip,) = (wheel for wheel in bundled if wheel.package == "micropip")
+    return published(micropip), [published(w) for w in needed if w.package != "micropip"]
+
+
+def _unique(name: str, taken: Container[str]) -> str:
+    candidate, number = name, 1
+    while candidate in taken:
+        number += 1
+        candidate = f"{name} ({number})"
+    return candidate
+
+
+def _allow_connections(page: SiteFile, origin: str) -> SiteFile:
+    html = page.content if isinstance(page.content, bytes) else page.content.read_bytes()
+    return SiteFile.from_bytes(html.replace(CONNECT_POLICY, CONNECT_POLICY + f" {origin}".encode()))

@@ -1,0 +1,59 @@
+"""The response headers of a site, for our own server and for the files that static hosts read."""
+
+from pathlib import PurePosixPath
+
+# The first two make the page cross-origin isolated, which threads and a fine clock need.
+EVERY_FILE = {
+    "Cross-Origin-Opener-Policy": "same-origin",
+    "Cross-Origin-Embedder-Policy": "require-corp",
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "X-Content-Type-Options": "nosniff",
+}
+# The page's policy is in its own <meta>, which cannot carry this directive.
+PAGE_POLICY = "frame-ancestors 'self'"
+# A worker does not inherit the page's policy: it takes the one that its script came with.
+WORKER_POLICY = "default-src 'self'; script-src 'self' 'wasm-unsafe-eval'; connect-src 'self' blob:"
+WORKER_SCRIPT = "ort-worker.js"
+
+# Every URL in these holds a version or a hash.
+IMMUTABLE_FOLDERS = ("chunks", "inputs", "models", "runtimes", "wheels")
+IMMUTABLE = "public, max-age=31536000, immutable"
+REVALIDATE = "no-cache"
+
+# Not `mimetypes`: it reads the machine's own tables, and some call .js "text/plain".
+BINARY = "application/octet-stream"
+MEDIA_TYPES = {
+    ".bin": BINARY,
+    ".css": "text/css",
+    ".html": "text/html",
+    ".ico": "image/x-icon",
+    ".js": "text/javascript",
+    ".json": "application/json",
+    ".map": "application/json",
+    ".mjs": "text/javascript",
+    ".npy": BINARY,
+    ".npz": BINARY,
+    ".onnx": BINARY,
+    ".png": "image/png",
+    ".py": "text/plain",
+    ".svg": "image/svg+xml",
+    ".txt": "text/plain",
+    ".wasm": "application/wasm",
+    ".whl": "application/zip",
+    ".zip": "application/zip",
+}
+
+
+def headers_for(url: str) -> dict[str, str]:
+    path = PurePosixPath(url)
+    media_type = MEDIA_TYPES.get(path.suffix, BINARY)
+    headers = {
+        **EVERY_FILE,
+        "Content-Type": media_type + ("; charset=utf-8" if media_type.startswith("text/") else ""),
+        "Cache-Control": IMMUTABLE if path.parts[0] in IMMUTABLE_FOLDERS else REVALIDATE,
+    }
+    if path.suffix == ".html":
+        headers["Content-Security-Policy"] = PAGE_POLICY
+    elif url == WORKER_SCRIPT:
+        headers["Content-Security-Policy"] = WORKER_POLICY
+    return headers
