@@ -7,15 +7,16 @@ from typing import Annotated
 
 import typer
 
-from tailmark.cli import plan_options as options
+from tailmark.cli import plan_options
 from tailmark.core.errors import TailmarkError
+from tailmark.site.collector_url import REPORTS_PATH
 
 # The page's own watchdogs name the stage that hung, so they get this long to speak first.
 PATIENCE_MARGIN_S = 30
 
 
 def run(
-    plan: options.PlanArgument = None,
+    plan: plan_options.PlanArgument = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print the result as JSON.")] = False,
     save: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Write the report, as it is posted.")
@@ -31,14 +32,14 @@ def run(
             help="Chrome, Chromium or Edge. By default, the one installed.",
         ),
     ] = None,
-    model: options.ModelOption = None,
-    backend: options.BackendOption = None,
-    trials: options.TrialsOption = None,
-    deadline: options.DeadlineOption = None,
-    miss_rate: options.MissRateOption = None,
-    confidence: options.ConfidenceOption = None,
-    time_cap: options.TimeCapOption = None,
-    timeout: options.TimeoutOption = None,
+    model: plan_options.ModelOption = None,
+    backend: plan_options.BackendOption = None,
+    trials: plan_options.TrialsOption = None,
+    deadline: plan_options.DeadlineOption = None,
+    miss_rate: plan_options.MissRateOption = None,
+    confidence: plan_options.ConfidenceOption = None,
+    time_cap: plan_options.TimeCapOption = None,
+    timeout: plan_options.TimeoutOption = None,
 ) -> None:
     """Measure in a headless browser. Exits 0 for pass, 1 fail, 2 error, 3 inconclusive."""
     # Imported here, so that other commands do not wait for Playwright and the server.
@@ -52,17 +53,10 @@ def run(
     if save is not None:
         _check_writable(save, inputs=[plan, model, store])
     executable = find_browser(browser)
-    flags = {
-        "model": model,
-        "backend": backend,
-        "trials": trials,
-        "deadline": deadline,
-        "miss_rate": miss_rate,
-        "confidence": confidence,
-        "time_cap": time_cap,
-        "timeout": timeout,
-    }
-    site = options.load_site(plan, flags, collector="v1/reports")
+    flags = plan_options.plan_flags(
+        model, backend, trials, deadline, miss_rate, confidence, time_cap, timeout
+    )
+    site = plan_options.load_site(plan, flags, collector=REPORTS_PATH)
     limits = site.manifest.plan
     patience_s = (limits.timeout_us + limits.time_cap_us) / 1e6 + PATIENCE_MARGIN_S
     with (

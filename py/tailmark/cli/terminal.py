@@ -7,7 +7,7 @@ from rich.padding import Padding
 from rich.text import Text
 
 from tailmark.cli.terminal_startup import startup_table
-from tailmark.cli.terminal_text import duration, figures_table, labelled, plain, spell_labels
+from tailmark.cli.terminal_text import UNKNOWN, figures_table, labelled, plain, spell_labels
 from tailmark.core.result import Check, Result, Stage, Verdict
 from tailmark.core.units import format_ms, format_share
 
@@ -55,7 +55,7 @@ def _percentiles(result: Result) -> Iterator[RenderableType]:
             yield Text()
         if labels:
             yield plain(labels, "bold")
-        table = figures_table("Stage", "trials", *_FIGURES)
+        table = figures_table("Stage, in ms", "trials", *_FIGURES)
         for stage in alike:
             figures = (_figure(stage, key, result.clock_step_ms) for key in _FIGURES.values())
             failed = f" + {stage.failed:,} failed" if stage.failed else ""
@@ -66,8 +66,14 @@ def _percentiles(result: Result) -> Iterator[RenderableType]:
 
 
 def _figure(stage: Stage, key: str, clock_step_ms: float) -> str:
-    mark = "*" if stage.count and key in stage.only_maximum else ""
-    return duration(getattr(stage, key), clock_step_ms) + mark
+    """Without its unit, so that a row fits 80 columns."""
+    figure_ms: float | None = getattr(stage, key)
+    if figure_ms is None:
+        return UNKNOWN
+    mark = "*" if key in stage.only_maximum else ""
+    if figure_ms == 0 and clock_step_ms:
+        return f"<{clock_step_ms:g}{mark}"
+    return f"{figure_ms:{',.0f' if figure_ms >= 100 else '.3g'}}{mark}"
 
 
 def _budgets(result: Result) -> Iterator[RenderableType]:

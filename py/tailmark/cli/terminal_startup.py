@@ -3,7 +3,7 @@
 from rich.table import Table
 from rich.text import Text
 
-from tailmark.cli.terminal_text import UNKNOWN, duration, figures_table, labelled, plain
+from tailmark.cli.terminal_text import UNKNOWN, figures_table, labelled, plain
 from tailmark.core.report import Span
 from tailmark.core.result import Bar, Waterfall
 from tailmark.core.units import format_ms
@@ -21,11 +21,15 @@ def startup_table(waterfall: Waterfall, clock_step_ms: float) -> Table:
         labels = {key: value for key, value in bar.labels.items() if key not in _LEFT_OUT_LABELS}
         name = plain(labelled(bar.name, labels), "dim" if bar.parent else "")
         name.pad_left(2 if bar.parent else 0)
-        table.add_row(name, format_ms(bar.start_ms), duration(bar.duration_ms, clock_step_ms))
-    table.add_row("unaccounted", UNKNOWN, duration(waterfall.unaccounted_ms, clock_step_ms))
-    total = duration(waterfall.first_result_ms, clock_step_ms)
+        table.add_row(name, format_ms(bar.start_ms), _duration(bar.duration_ms, clock_step_ms))
+    table.add_row("unaccounted", UNKNOWN, _duration(waterfall.unaccounted_ms, clock_step_ms))
+    total = _duration(waterfall.first_result_ms, clock_step_ms)
     table.add_row(Text("time to first result"), UNKNOWN, total, style="bold")
     return table
+
+
+def _duration(duration_ms: float | None, clock_step_ms: float) -> str:
+    return UNKNOWN if duration_ms is None else format_ms(duration_ms, clock_step_ms)
 
 
 def _folded(bars: list[Bar]) -> list[Bar]:

@@ -5,7 +5,6 @@ from rich.table import Table
 from rich.text import Text
 
 from tailmark.core.report import Labels
-from tailmark.core.units import format_ms
 
 UNKNOWN = "-"
 
@@ -20,10 +19,6 @@ def printable(text: str) -> str:
 
 def plain(text: str, style: str = "") -> Text:
     return Text(printable(text), style)
-
-
-def duration(duration_ms: float | None, clock_step_ms: float) -> str:
-    return UNKNOWN if duration_ms is None else format_ms(duration_ms, clock_step_ms)
 
 
 def labelled(name: str, labels: Labels) -> str:

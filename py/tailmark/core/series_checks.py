@@ -2,6 +2,7 @@
 
 from tailmark.core.errors import ReportError
 from tailmark.core.histogram import bucket_bounds_us
+from tailmark.core.misses import late_from_us
 from tailmark.core.report import Series
 
 # The buckets of 1 microsecond to 2^53.
@@ -68,10 +69,6 @@ def _pin_extremes(series: Series, groups: list[_Group]) -> list[_Group]:
     return [*groups, (min_us, min_us, 1), (max_us, max_us, 1)]
 
 
-def _first_possible_miss_us(deadline_us: int, step_us: int) -> int:
-    return deadline_us - step_us + 1
-
-
 def _readings_from(threshold_us: int, groups: list[_Group]) -> range:
     """How many readings can be at or above the threshold."""
     least = sum(readings for lowest, _, readings in groups if lowest >= threshold_us)
@@ -93,9 +90,10 @@ def _check_misses(series: Series, groups: list[_Group], step_us: int) -> int:
         )
     if step_us == 0 and sure != possible:
         raise ReportError("misses_sure and misses_possible differ, but the clock is exact.")
+    sure_from_us, possible_from_us = late_from_us(deadline_us, step_us)
     for key, misses, threshold_us in (
-        ("misses_sure", sure, deadline_us + max(step_us, 1)),
-        ("misses_possible", possible, _first_possible_miss_us(deadline_us, step_us)),
+        ("misses_sure", sure, sure_from_us),
+        ("misses_possible", possible, possible_from_us),
     ):
         allowed = _readings_from(threshold_us, groups)
         if misses not in allowed:
@@ -109,7 +107,7 @@ def _check_misses(series: Series, groups: list[_Group], step_us: int) -> int:
 def _check_windows(series: Series, possible: int, step_us: int) -> None:
     late_us = series.max_us + 1
     if series.deadline_us is not None:
-        late_us = _first_possible_miss_us(series.deadline_us, step_us)
+        _, late_us = late_from_us(series.deadline_us, step_us)
     for position, (trials, misses, sum_us, max_us) in enumerate(series.windows):
         if not (0 <= misses <= trials <= series.trials and 0 <= max_us <= series.max_us):
             raise ReportError(f"windows[{position}] has trials, misses or a maximum out of range.")

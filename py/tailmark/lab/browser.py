@@ -42,7 +42,7 @@ def find_browser(named: str | None) -> str | None:
     """The named browser, else an installed one. None leaves Playwright's own to try."""
     if not named:
         return next(filter(None, map(shutil.which, _usual_places())), None)
-    found = shutil.which(os.path.expanduser(named))
+    found = shutil.which(named)
     if found is None:
         raise TailmarkError(f"The browser {named!r} is not a program on this machine. {_NAME_ONE}")
     if "firefox" in Path(found).name.lower():

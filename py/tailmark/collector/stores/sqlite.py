@@ -36,6 +36,9 @@ class SqliteStore:
         self._write_lock = threading.Lock()
         with self._explained("open"), ExitStack() as on_failure:
             path.parent.mkdir(parents=True, exist_ok=True)
+            # SQLite takes a file of one byte for an empty database, and would overwrite it.
+            if path.is_file() and path.stat().st_size == 1:
+                raise self._not_ours()
             self._writer = self._connect("rwc")
             on_failure.callback(self._writer.close)
             self._schema_version()  # before anything is written to what may be another's file
