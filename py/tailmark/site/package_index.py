@@ -1,5 +1,6 @@
 """Pyodide as a platform for wheels, and `pip download` for that platform."""
 
+import re
 import shutil
 import subprocess
 import sys
@@ -93,7 +94,11 @@ def _explain(requirement: str, target: Target, output: str) -> str:
             f"Cannot reach the package index to fetch {requirement}. "
             f"Check the network and pip's settings, or {by_hand}."
         )
-    if "No matching distribution" in output:
+    # Under a constraints file, pip calls the lack of a wheel a conflict.
+    constraint = re.search(r"\(constraint\) (.+)", output)
+    if constraint or "No matching distribution" in output:
+        if constraint:
+            requirement += f", within pip's constraint {constraint[1].strip()},"
         return (
             f"The package index has no wheel of {requirement} that runs in Pyodide (pure Python, "
             f"or {target.platforms[0]} for Python {target.python}). Check the name and version, "

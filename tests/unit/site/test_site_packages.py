@@ -83,6 +83,14 @@ def test_packages_that_cannot_work_are_explained(site_for, write_wheel, index, t
             site_for(packages=packages)
 
 
+def test_a_constraint_of_pips_is_named(site_for, write_wheel, index, tmp_path, monkeypatch):
+    write_wheel(index, "held", "2.0")
+    (tmp_path / "constraints.txt").write_text("held<2")
+    monkeypatch.setenv("PIP_CONSTRAINT", str(tmp_path / "constraints.txt"))
+    with pytest.raises(TailmarkError, match="no wheel of held, within pip's constraint held<2"):
+        site_for(packages=["held"])
+
+
 def test_being_offline_is_not_blamed_on_the_package(site_for, monkeypatch):
     with socket.socket() as refusing:
         refusing.bind(("127.0.0.1", 0))
