@@ -15,7 +15,7 @@ _PER_OCTAVE = 1 << SCALE
 
 def bucket_index(duration_us: int) -> int:
     """Exact, since b^i < d means 2^i < d^64. Zero has a bucket of its own and no index."""
-    return (pow(duration_us, _PER_OCTAVE) - 1).bit_length() - 1
+    return int(duration_us**_PER_OCTAVE - 1).bit_length() - 1
 
 
 def _floor_of_edge(index: int) -> int:

@@ -14,6 +14,8 @@ STARTUP_STAGES = frozenset(
         "page.load",
         "pyscript.load",
         "pyodide.init",
+        "pyscript.init",
+        "runtime.fetch",
         "wasm.fetch",
         "wasm.compile",
         "wheel.fetch",

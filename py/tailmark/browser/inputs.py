@@ -1,0 +1,95 @@
+"""Makes a model's inputs from its metadata and the plan."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from tailmark.browser.seeded_inputs import seeded_feed
+from tailmark.browser.tensors import Feed, InputSpec, fits, is_fixed, spell_shape
+from tailmark.core.errors import PlanError
+from tailmark.core.plan import Step
+from tailmark.core.report import Facts
+from tailmark.core.table import did_you_mean
+
+__all__ = ["InputSpec", "Inputs", "make_inputs"]
+
+_LONGEST_LABEL = 200
+# Sizes for open dimensions, by a word in their name. Size 1 throughout would flatter every model.
+_USUAL_SIZES = (("batch", 1), ("channel", 3), ("height", 224), ("width", 224))
+_USUAL_LENGTH = 128
+
+
+class Inputs(NamedTuple):
+    samples: list[list[Feed]]
+    shape: str  # what the verdict holds for
+    facts: Facts
+
+
+def make_inputs(specs: list[InputSpec], step: Step, seed: int, real: bytes | None) -> Inputs:
+    """`real` is a .npy or .npz file. Inputs that it does not hold are seeded."""
+    for spec in specs:
+        if spec.type is None:
+            raise PlanError(f"The input {spec.name!r} is no tensor. Export it as one.")
+    names = [spec.name for spec in specs]
+    _refuse_unknown("shapes", step.shapes, names)
+    _refuse_unknown("ranges", step.ranges, names)
+    open_dims = [size for spec in specs for size in spec.shape if isinstance(size, str) and size]
+    _refuse_unknown("dims", step.dims, open_dims)
+
+    given: dict[str, list[Feed]] = {}
+    if real is not None:
+        from tailmark.browser.real_inputs import read_real_inputs  # needs NumPy
+
+        given = read_real_inputs(real, specs)
+    # A size that one input settles holds for every input that shares its name.
+    settled = {**step.shapes, **{name: feeds[0].shape for name, feeds in given.items()}}
+    dims = dict(step.dims)
+    for spec in (spec for spec in specs if spec.name in settled):
+        if not fits(settled[spec.name], spec):
+            raise PlanError(
+                f"shapes.{spec.name} is {spell_shape(settled[spec.name])}, "
+                f"but the model takes {spell_shape(spec.shape)}."
+            )
+        for want, size in zip(spec.shape, settled[spec.name], strict=False):
+            if isinstance(want, str) and want:
+                dims.setdefault(want, size)
+
+    assumed: dict[str, int] = {}
+    for spec in (spec for spec in specs if spec.name not in given):
+        shape = settled[spec.name] if spec.name in settled else _shape(spec, dims, assumed)
+        given[spec.name] = [seeded_feed(spec, shape, step.ranges.get(spec.name), seed)]
+    count = max((len(feeds) for feeds in given.values()), default=1)
+    samples = [[given[name][at % len(given[name])] for name in names] for at in range(count)]
+    facts: Facts = {"inputs": "seeded" if real is None else "real", "input_samples": count}
+    if assumed:
+        spelled = ", ".join(f"{name} = {size}" for name, size in assumed.items())
+        facts["assumed_dims"] = spelled[:_LONGEST_LABEL]
+    return Inputs(samples, _shape_label(samples[0]), facts)
+
+
+def _refuse_unknown(key: str, given: Iterable[str], known: list[str]) -> None:
+    for name in given:
+        if name not in known:
+            raise PlanError(
+                f"{key}.{name} is not in the model.{did_you_mean(name, known)} "
+                f"Allowed: {', '.join(dict.fromkeys(known)) or 'none'}."
+            )
+
+
+def _shape(spec: InputSpec, dims: dict[str, int], assumed: dict[str, int]) -> list[int]:
+    shape = []
+    for axis, want in enumerate(spec.shape):
+        name = want if isinstance(want, str) and want else f"{spec.name}[{axis}]"
+        if is_fixed(want):
+            dims[name] = int(want)
+        elif name not in dims:
+            usual = (size for word, size in _USUAL_SIZES if word in name.lower())
+            dims[name] = assumed[name] = next(usual, _USUAL_LENGTH if axis else 1)
+        shape.append(dims[name])
+    return shape
+
+
+def _shape_label(feeds: list[Feed]) -> str:
+    shapes = dict.fromkeys(spell_shape(feed.shape) for feed in feeds)
+    if len(shapes) <= 1:
+        return next(iter(shapes), "none")[:_LONGEST_LABEL]
+    return ", ".join(f"{feed.name} {spell_shape(feed.shape)}" for feed in feeds)[:_LONGEST_LABEL]

@@ -1,0 +1,39 @@
+"""The seam between the survey page and core: JSON in, JSON out."""
+
+import json
+from typing import Any
+
+from tailmark.browser.inputs import InputSpec, make_inputs
+from tailmark.core.codec import from_json, to_json
+from tailmark.core.errors import TailmarkError
+from tailmark.core.judge import judge
+from tailmark.core.manifest import Manifest
+from tailmark.core.plan import Step
+from tailmark.core.report import Report
+from tailmark.core.resolve import resolve
+
+
+def answer(name: str, request: str, payload: bytes | None) -> list[str | bytes]:
+    """{"value": ...} and any buffers that it refers to, or {"error": ...} for the user to mend."""
+    buffers: list[bytes] = []
+    try:
+        value = _dispatch(name, json.loads(request), payload, buffers)
+    except TailmarkError as error:
+        return [json.dumps({"error": str(error)})]
+    return [json.dumps({"value": to_json(value)}), *buffers]
+
+
+def _dispatch(name: str, request: Any, payload: bytes | None, buffers: list[bytes]) -> object:
+    if name == "resolve":
+        return resolve(from_json(Manifest, request["manifest"]), request["parameters"])
+    if name == "judge":
+        samples_us = {int(position): readings for position, readings in request["samples"].items()}
+        return judge([from_json(Report, request["report"])], samples_us=samples_us)
+    specs = [InputSpec(**spec) for spec in request["specs"]]
+    inputs = make_inputs(specs, from_json(Step, request["step"]), request["seed"], payload)
+    samples = [[feed._asdict() for feed in feeds] for feeds in inputs.samples]
+    for feed in (feed for feeds in samples for feed in feeds):
+        if isinstance(feed["data"], bytes):
+            buffers.append(feed["data"])
+            feed["data"] = len(buffers) - 1
+    return {"shape": inputs.shape, "facts": inputs.facts, "samples": samples}

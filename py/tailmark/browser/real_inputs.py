@@ -1,0 +1,81 @@
+"""Real inputs, from a .npy or .npz file."""
+
+from io import BytesIO
+from typing import Any
+
+from tailmark.browser.tensors import Feed, InputSpec, fits, spell_shape
+from tailmark.core.errors import PlanError
+from tailmark.core.table import did_you_mean
+
+_MOST_SAMPLES = 10_000
+
+
+def read_real_inputs(data: bytes, specs: list[InputSpec]) -> dict[str, list[Feed]]:
+    """Each input's samples. An array with one more axis than its input holds a sample a row."""
+    by_name = {spec.name: spec for spec in specs}
+    arrays = _load(data)
+    if len(arrays) == 1 and len(specs) == 1:
+        arrays = {specs[0].name: next(iter(arrays.values()))}
+    if not arrays or "" in arrays:
+        raise PlanError(
+            f"The model's inputs are {', '.join(by_name)}. Save an array under each name, "
+            "with numpy.savez."
+        )
+    for name in arrays:
+        if name not in by_name:
+            raise PlanError(
+                f"The inputs file holds {name!r}, which the model does not take."
+                f"{did_you_mean(name, by_name)} Allowed: {', '.join(by_name)}."
+            )
+    feeds = {name: _feeds(array, by_name[name]) for name, array in arrays.items()}
+    if len({len(samples) for samples in feeds.values()} - {1}) > 1:
+        counts = ", ".join(f"{len(samples)} of {name}" for name, samples in feeds.items())
+        raise PlanError(f"The inputs file holds {counts}. Give each input as many samples.")
+    return feeds
+
+
+def _load(data: bytes) -> dict[str, Any]:
+    try:
+        import numpy as np
+    except ImportError:
+        raise PlanError('Real inputs are read with NumPy. Add "numpy" to packages.') from None
+    try:
+        loaded = np.load(BytesIO(data), allow_pickle=False)
+        return {"": loaded} if isinstance(loaded, np.ndarray) else dict(loaded)
+    except Exception as error:  # zipfile, zlib and NumPy each have their own
+        raise PlanError(
+            f"The inputs file cannot be read ({error}). Save plain arrays with numpy.save or savez."
+        ) from None
+
+
+def _feeds(array: Any, spec: InputSpec) -> list[Feed]:
+    if fits(array.shape, spec):
+        samples = [array]
+    elif array.ndim and 0 < len(array) <= _MOST_SAMPLES and fits(array.shape[1:], spec):
+        samples = list(array)
+    else:
+        raise PlanError(
+            f"The inputs file gives {spec.name} as {spell_shape(array.shape)}, but the model takes "
+            f"{spell_shape(spec.shape)}. Save that shape, or up to {_MOST_SAMPLES:,} of it stacked."
+        )
+    return [
+        Feed(spec.name, spec.type or "", list(sample.shape), _values(sample, spec))
+        for sample in samples
+    ]
+
+
+def _values(array: Any, spec: InputSpec) -> bytes | list[str]:
+    if spec.type == "string":
+        return list(array.astype(str).ravel().tolist())
+    try:
+        converted = array.astype(spec.type)
+        # float64 to float32 is what people expect; 0.5 to an integer is a mistake.
+        rounds = converted.dtype.kind == "f" and array.dtype.kind in "fiub"
+        if rounds or (converted == array).all():
+            return bytes(converted.tobytes())
+    except (TypeError, ValueError):
+        pass
+    raise PlanError(
+        f"The inputs file gives {spec.name} as {array.dtype}, with values that {spec.type} cannot "
+        f"hold. Save it as {spec.type}."
+    )

@@ -1,0 +1,43 @@
+import type { Facts } from "../documents";
+
+/** What only some browsers have. */
+interface Hints {
+  deviceMemory?: number;
+  connection?: { effectiveType?: string; downlink?: number; rtt?: number; saveData?: boolean };
+  getBattery?(): Promise<{ charging: boolean; level: number }>;
+}
+
+// First match wins: every browser also claims to be the ones after it.
+const BROWSERS = /.*(Edg|OPR)\w*\/(\d+)|(Firefox|Chrome|CriOS|FxiOS|Version)\/(\d+)/;
+const SYSTEMS = /CrOS|Android|iPhone|iPad|Windows|Mac|Linux(?!.*Android)/;
+const NAMES: Record<string, string> = {
+  Edg: "Edge",
+  OPR: "Opera",
+  Version: "Safari",
+  CrOS: "ChromeOS",
+  Mac: "macOS",
+};
+
+/** What the browser does not reveal is left undefined, and so out of the report. */
+export async function readConditions(): Promise<Facts> {
+  const { userAgent, hardwareConcurrency, deviceMemory, connection } = navigator as Navigator &
+    Hints;
+  const [, browser, version] = BROWSERS.exec(userAgent)?.filter(Boolean) ?? [];
+  const os = SYSTEMS.exec(userAgent)?.[0];
+  const battery = await (navigator as Hints).getBattery?.().catch(() => undefined);
+  return {
+    browser: browser && (NAMES[browser] ?? browser),
+    browser_version: version,
+    os: os && (NAMES[os] ?? os),
+    cores: hardwareConcurrency,
+    memory_gb: deviceMemory,
+    charging: battery?.charging,
+    battery_level: battery?.level,
+    network_type: connection?.effectiveType,
+    downlink_mbps: connection?.downlink,
+    rtt_ms: connection?.rtt,
+    save_data: connection?.saveData,
+    secure_context: isSecureContext,
+    isolated: crossOriginIsolated,
+  } as Facts;
+}

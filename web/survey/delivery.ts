@@ -1,0 +1,24 @@
+import type { Report } from "../documents";
+import type { Delivery } from "./ui/page";
+
+const POST_TIMEOUT_MS = 15_000;
+
+export function snapshot(report: Report): string {
+  report.seq++;
+  return JSON.stringify(report);
+}
+
+/** Never rejects. A string body goes as text/plain, which needs no preflight. */
+export async function post(collector: string | null, body: string): Promise<Delivery> {
+  if (!collector) return { state: "off" };
+  try {
+    const signal = AbortSignal.timeout(POST_TIMEOUT_MS);
+    const response = await fetch(collector, { method: "POST", body, credentials: "omit", signal });
+    if (response.ok) return { state: "arrived" };
+    const refusal = await response.json().catch(() => ({}));
+    const detail = `The collector answered ${response.status}. ${refusal.error ?? ""}`.trim();
+    return { state: "failed", detail };
+  } catch {
+    return { state: "failed", detail: "The collector could not be reached." };
+  }
+}

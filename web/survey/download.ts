@@ -1,0 +1,35 @@
+import { now } from "../probe/clock";
+import type { Observation } from "../probe/observation";
+import { describeFetch } from "../probe/resources";
+
+// The timing entry can follow the body by a task or two.
+const ENTRY_WAITS = 10;
+
+export async function fetchOk(url: string, init?: RequestInit): Promise<Response> {
+  const response = await fetch(url, init).catch((error) => {
+    throw new Error(`${url}: ${error}`);
+  });
+  if (!response.ok) throw new Error(`${url}: HTTP ${response.status}`);
+  return response;
+}
+
+export async function fetchBytes(url: string): Promise<Uint8Array<ArrayBuffer>> {
+  return new Uint8Array(await (await fetchOk(url)).arrayBuffer());
+}
+
+/** Downloads a file as a stage, which gains the download's phases, size and cache state. */
+export async function download(url: string, stage: Observation): Promise<Uint8Array<ArrayBuffer>> {
+  const bytes = await fetchBytes(url);
+  stage.end_ms = now();
+  const address = new URL(url, location.href).href;
+  let entry: PerformanceEntry | undefined;
+  for (let waits = 0; !entry && waits < ENTRY_WAITS; waits++) {
+    if (waits) await new Promise((resolve) => setTimeout(resolve));
+    entry = performance.getEntriesByName(address).find((one) => one.startTime >= stage.start_ms);
+  }
+  stage.facts = entry
+    ? describeFetch(stage.name, entry as PerformanceResourceTiming).facts
+    : { cache: "unknown" };
+  stage.labels = { ...stage.labels, cache: String(stage.facts?.cache) };
+  return bytes;
+}

@@ -1,0 +1,110 @@
+// The page's entry: connects the survey to the screen, the collector and `tailmark run`.
+import type { Manifest, Result } from "../documents";
+import { post, snapshot } from "./delivery";
+import { fetchOk } from "./download";
+import { manifestForFiles } from "./dropped";
+import { explainFailures, type FailureCode, toFailure } from "./failure";
+import { watchVisibility } from "./interruptions";
+import { type Progress, ProgressMeter } from "./progress";
+import type { Python } from "./python";
+import { judge, runSurvey, type Survey } from "./survey";
+import { createPage, type Delivery } from "./ui/page";
+import { Visit } from "./visit";
+
+/** What a program that drives the page reads. */
+interface SurveyHandle {
+  progress: Progress;
+  stop(): void;
+  outcome: { report: string; result: Result | null; delivery: Delivery["state"] } | null;
+}
+
+declare global {
+  interface Window {
+    tailmarkSurvey: SurveyHandle;
+  }
+}
+
+let visit = new Visit();
+let site: Manifest | undefined;
+let python: Python | undefined;
+let measuring: Promise<void>;
+
+const handle: SurveyHandle = {
+  progress: { label: "", fraction: 0, remaining_ms: null },
+  stop: () => visit.stop(),
+  outcome: null,
+};
+
+const page = createPage({
+  stop: handle.stop,
+  resend: () => {
+    if (handle.outcome) void deliver(handle.outcome.report);
+  },
+  measureFiles: (files) => {
+    visit.stop();
+    measuring = measuring.then(() => measureFiles(files));
+  },
+});
+
+async function deliver(report: string): Promise<Delivery["state"]> {
+  const collector = site?.collector ?? null;
+  if (collector) page.showDelivery({ state: "sending" }, report);
+  const delivery = await post(collector, report);
+  page.showDelivery(delivery, report);
+  return delivery.state;
+}
+
+/** `prepare` gives the manifest to measure; `code` says what it means if it cannot. */
+async function measure(
+  prepare: (localFiles: Map<string, File>) => Promise<Manifest>,
+  code: FailureCode,
+  parameters: Record<string, string>,
+): Promise<void> {
+  handle.outcome = null;
+  document.body.dataset.state = "running";
+  const meter = new ProgressMeter((progress) => {
+    handle.progress = progress;
+    page.showProgress(progress);
+  });
+  const localFiles = new Map<string, File>();
+  let result: Result | null = null;
+  try {
+    const manifest = await visit.watched(prepare(localFiles));
+    const survey: Survey = { visit, manifest, parameters, meter, localFiles, python };
+    await runSurvey(survey);
+    python = survey.python;
+    result = judge(survey);
+  } catch (error) {
+    const failure = toFailure(error, code);
+    visit.recorder.fail(failure.code, failure.message);
+    visit.report.state = "done";
+  }
+  const report = snapshot(visit.report);
+  const shown = result ? page.showResult(result) : page.showFailures(explainFailures(visit.report));
+  const [delivery] = await Promise.all([deliver(report), shown]);
+  handle.outcome = { report, result, delivery };
+  document.body.dataset.state = "done";
+}
+
+async function measureFiles(files: File[]): Promise<void> {
+  // Without Python nothing can be measured, and the page already says why.
+  if (!site || !python) return;
+  const manifest = site;
+  visit = new Visit();
+  const parameters = { ...urlParameters(), model: "" };
+  await measure((local) => manifestForFiles(manifest, files, local), "model_corrupt", parameters);
+}
+
+async function loadSite(): Promise<Manifest> {
+  const manifest: Manifest = await (await fetchOk("plan.json", { cache: "no-cache" })).json();
+  page.showPlan(manifest);
+  site = manifest;
+  return manifest;
+}
+
+const urlParameters = (): Record<string, string> =>
+  Object.fromEntries(new URLSearchParams(location.search));
+
+window.tailmarkSurvey = handle;
+watchVisibility();
+measuring = measure(loadSite, "plan_fetch", urlParameters());

@@ -1,0 +1,24 @@
+// The worker in which one backend runs one model. It only answers calls: the page sequences them.
+import { now } from "../probe/clock";
+import type { Observation } from "../probe/observation";
+import { Failure } from "./failure";
+import type { Reply, Request } from "./ort/protocol";
+import { createRuntime } from "./ort/runtime";
+import { watchRuntimes } from "./runtime-watch";
+
+const wasmFailures: Observation[] = [];
+const takeObservations = watchRuntimes((failure) => wasmFailures.push(failure));
+const runtime = createRuntime(wasmFailures);
+
+self.onmessage = async ({ data: { call, parameters } }: MessageEvent<Request>) => {
+  const started_ms = now();
+  let outcome: Pick<Reply, "value" | "error">;
+  try {
+    outcome = { value: await (runtime[call] as (...given: unknown[]) => unknown)(...parameters) };
+  } catch (error) {
+    const code = error instanceof Failure ? error.code : undefined;
+    outcome = { error: { code, detail: error instanceof Error ? error.message : String(error) } };
+  }
+  const observations = takeObservations();
+  self.postMessage({ ...outcome, observations, started_ms, sent_ms: now() } satisfies Reply);
+};

@@ -1,0 +1,29 @@
+import type { Observation } from "../probe/observation";
+import { describeFetch, observeResources } from "../probe/resources";
+import { observeWasm } from "../probe/wasm";
+
+/**
+ * Watches the downloads and compiles that a runtime makes for itself, in a page or a worker.
+ * Returns a function that hands over what has been seen since its last call.
+ */
+export function watchRuntimes(onFailure?: (observation: Observation) => void): () => Observation[] {
+  const seen: Observation[] = [];
+  const downloadEnds = new Map<string, number>();
+  const flush = observeResources((entry) => {
+    const extension = /\.(wasm|zip|mjs)$/.exec(entry.name)?.[1];
+    if (!extension) return;
+    downloadEnds.set(entry.name, entry.responseEnd);
+    seen.push(describeFetch(extension === "wasm" ? "wasm.fetch" : "runtime.fetch", entry));
+  });
+  observeWasm(
+    (observation) => (observation.failure ? onFailure?.(observation) : seen.push(observation)),
+    (url) => {
+      flush();
+      return downloadEnds.get(url);
+    },
+  );
+  return () => {
+    flush();
+    return seen.splice(0);
+  };
+}

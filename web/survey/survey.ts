@@ -1,0 +1,133 @@
+import type { Manifest, ResolvedPlan, Result } from "../documents";
+import { now } from "../probe/clock";
+import { readConditions } from "../probe/conditions";
+import { measureBackend } from "./backend";
+import { post, snapshot } from "./delivery";
+import { fetchBytes } from "./download";
+import { Stopped, toFailure } from "./failure";
+import { readGpuName } from "./gpu";
+import { loadPackages } from "./packages";
+import type { ProgressMeter } from "./progress";
+import { askPython, type Python, startPython } from "./python";
+import { Recorded, type Visit } from "./visit";
+
+// A report goes out as each of these begins, so that a device that dies is counted, and where.
+const CHECKPOINTS = new Set([
+  "pyscript.load",
+  "wheel.install",
+  "runtime.load",
+  "session.create",
+  "inference.first",
+  "inference",
+]);
+const CHECKPOINT_WAIT_MS = 250;
+
+export interface Survey {
+  visit: Visit;
+  manifest: Manifest;
+  parameters: Record<string, string>;
+  meter: ProgressMeter;
+  localFiles: Map<string, File>;
+  /** Set once Python can judge. A survey that is given one does not start Python again. */
+  python?: Python;
+}
+
+/** Runs every stage in order. Whatever goes wrong ends up in the report. */
+export async function runSurvey(survey: Survey): Promise<void> {
+  const { visit, manifest, meter } = survey;
+  let checkpoint: Promise<unknown> = Promise.resolve();
+  visit.timeout_ms = manifest.plan.timeout_us / 1000;
+  visit.onStage = (name, labels) => {
+    meter.stage(name, labels);
+    if (CHECKPOINTS.has(name)) checkpoint = post(manifest.collector, snapshot(visit.report));
+  };
+  const beforeSteadyState = async (): Promise<void> => {
+    await Promise.race([checkpoint, new Promise((done) => setTimeout(done, CHECKPOINT_WAIT_MS))]);
+  };
+
+  await carryOn(visit, async () => {
+    await describeVisit(survey);
+    const python = survey.python ?? (await startPython(visit, manifest));
+    // Only a visit that did all of the plan's start-up has a time to first result.
+    let awaitingFirstResult = !survey.python && (await loadPackages(visit, python, manifest));
+    const { runs } = await resolvePlan(survey, python);
+    const onFirstResult = (end_ms: number): void => {
+      if (awaitingFirstResult) visit.recordFromStart("first_result", end_ms);
+      awaitingFirstResult = false;
+    };
+    const onTrials = (remaining_ms: number): void => meter.trials(remaining_ms);
+    const context = { ...survey, python, onFirstResult, beforeSteadyState, onTrials };
+    for (const [at, run] of runs.entries()) {
+      if (visit.stopped) break;
+      meter.beginRun(runs.length - at - 1);
+      await carryOn(visit, () => measureBackend(context, run));
+    }
+  });
+  visit.report.state = visit.stopped ? "stopped" : "done";
+}
+
+/** Null when Python is not there to judge. */
+export function judge({ visit, python }: Survey): Result | null {
+  if (!python) return null;
+  const { report } = visit;
+  const samples = Object.fromEntries(
+    [...visit.samples].map(([series, readings]) => [report.series.indexOf(series), readings]),
+  );
+  try {
+    return askPython<Result>(python, "judge", { report, samples }, "unknown").value;
+  } catch (error) {
+    const failure = toFailure(error, "unknown");
+    visit.recorder.fail(failure.code, failure.message);
+    return null;
+  }
+}
+
+async function carryOn(visit: Visit, work: () => Promise<void>): Promise<void> {
+  try {
+    await work();
+  } catch (error) {
+    if (error instanceof Recorded || error instanceof Stopped) return;
+    const failure = toFailure(error, "unknown");
+    visit.recorder.fail(failure.code, failure.message);
+  }
+}
+
+/** All that the first report can say without Python. */
+async function describeVisit({ visit, manifest, parameters, meter, python }: Survey) {
+  const { report } = visit;
+  const { plan, runtimes } = manifest;
+  const asked = (name: string): string => (parameters[name] ?? "").trim().toLowerCase();
+  const choice = manifest.choices.find(
+    (one) => one.model.toLowerCase() === asked("model") && one.backend === asked("backend"),
+  );
+  Object.assign(report, { producer: manifest.producer, survey: plan.survey, tags: plan.tags });
+  Object.assign(report, { workload_key: choice?.workload_key, budgets: choice?.budgets ?? [] });
+  const workloads = plan.workloads.filter((workload) => !workload.optional);
+  const runs = workloads.reduce(
+    (sum, one) => sum + (asked("backend") ? 1 : one.backends.length),
+    0,
+  );
+  meter.expect(runs, plan.time_cap_us / 1000);
+  if (!python) visit.recordFromStart("page.load", now());
+  if (!isSecureContext) visit.recorder.fail("plain_http", "The page is not a secure context.");
+  await visit.stage("tailmark.setup", { module: "conditions" }, "unknown", async () => {
+    Object.assign(report.conditions, await readConditions(), { gpu: readGpuName() });
+  });
+  for (const [name, version] of Object.entries(runtimes.versions)) {
+    report.conditions[`${name}_version`] = version;
+  }
+}
+
+/** Our own Python comes after the plan's packages, or it would import their standard library. */
+function resolvePlan(survey: Survey, python: Python): Promise<ResolvedPlan> {
+  const { visit, manifest, parameters } = survey;
+  return visit.stage("tailmark.setup", { module: "plan" }, "wheel_fetch", async () => {
+    if (!survey.python) python.unpack(await fetchBytes(manifest.tailmark_wheel.url));
+    survey.python = python;
+    const request = { manifest, parameters };
+    const resolved = askPython<ResolvedPlan>(python, "resolve", request, "plan_invalid").value;
+    const { workload_key, budgets, overrides } = resolved;
+    Object.assign(visit.report, { workload_key, budgets, overrides });
+    return resolved;
+  });
+}

@@ -1,0 +1,92 @@
+import type { Labels, Series } from "../documents";
+import { calendarLead, now, SLEEP_THRESHOLD_MS } from "../probe/clock";
+import type { Observation } from "../probe/observation";
+import { createRecorder, type Recorder } from "../probe/recorder";
+import { Failure, type FailureCode, Stopped, toFailure } from "./failure";
+import { wasHidden } from "./interruptions";
+import { writeMeasure } from "./user-timing";
+
+/** A failure that the report already holds, on its way to whoever can carry on. */
+export class Recorded extends Error {}
+
+/** One measurement and its report: times stages under a watchdog and records how each ended. */
+export class Visit {
+  readonly recorder: Recorder = createRecorder("survey");
+  readonly report = this.recorder.report;
+  /** Every counted trial, so that the page's percentiles are exact. */
+  readonly samples = new Map<Series, number[]>();
+  timeout_ms = 60_000;
+  stopped = false;
+  /** Called as each stage begins. */
+  onStage: (name: string, labels: Labels) => void = () => {};
+  /** Rejects when the stop button is pressed. */
+  readonly stopping: Promise<never>;
+  private rejectStopping: (reason: Stopped) => void = () => {};
+  private readonly leadAtStart_ms = calendarLead();
+
+  constructor() {
+    this.stopping = new Promise((_, reject) => {
+      this.rejectStopping = reject;
+    });
+    this.stopping.catch(() => {});
+  }
+
+  stop(): void {
+    this.stopped = true;
+    this.rejectStopping(new Stopped());
+  }
+
+  begin(name: string, labels: Labels): void {
+    this.report.last_stage = name;
+    this.onStage(name, labels);
+  }
+
+  /** `work` may refine the stage's times, labels and facts. `code` is for an unexplained error. */
+  async stage<T>(
+    name: string,
+    labels: Labels,
+    code: FailureCode,
+    work: (stage: Observation) => Promise<T> | T,
+  ): Promise<T> {
+    this.begin(name, labels);
+    const lead_ms = calendarLead();
+    const stage: Observation = { name, labels, start_ms: now(), end_ms: 0 };
+    try {
+      const value = await this.watched(work(stage));
+      stage.end_ms ||= now();
+      this.record(stage, lead_ms);
+      return value;
+    } catch (error) {
+      if (error instanceof Stopped) throw error;
+      const failure = toFailure(error, code);
+      this.record({ ...stage, end_ms: now(), failure: failure.code, detail: failure.message });
+      throw new Recorded();
+    }
+  }
+
+  /** `lead_ms` is the calendar's lead when the observation began, to tell if the device slept. */
+  record(observation: Observation, lead_ms = calendarLead()): void {
+    const { name, labels, start_ms, end_ms } = observation;
+    const slept = calendarLead() - lead_ms > SLEEP_THRESHOLD_MS;
+    this.recorder.observe(observation, slept || wasHidden(start_ms, end_ms));
+    writeMeasure(name, labels, start_ms, end_ms);
+  }
+
+  /** A stage that began with the visit. */
+  recordFromStart(name: string, end_ms: number): void {
+    this.record({ name, labels: {}, start_ms: 0, end_ms }, this.leadAtStart_ms);
+  }
+
+  async watched<T>(work: Promise<T> | T, grace_ms = 0): Promise<T> {
+    let timer: ReturnType<typeof setTimeout> | undefined;
+    const expiry = new Promise<never>((_, reject) => {
+      const detail = `No answer within ${this.timeout_ms / 1000} s.`;
+      timer = setTimeout(() => reject(new Failure("timeout", detail)), this.timeout_ms + grace_ms);
+    });
+    try {
+      return await Promise.race([work, expiry]);
+    } finally {
+      clearTimeout(timer);
+    }
+  }
+}
