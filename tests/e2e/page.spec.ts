@@ -1,0 +1,163 @@
+import { readFileSync } from "node:fs";
+import AxeBuilder from "@axe-core/playwright";
+import type { Page } from "@playwright/test";
+import { type Proxy as FaultyProxy, proxyTo } from "./support/proxy";
+import { expect, type Outcome, only, outcomeOf, QUICK, test } from "./support/survey";
+
+async function expectAccessible(page: Page) {
+  for (const colorScheme of ["light", "dark"] as const) {
+    await page.emulateMedia({ colorScheme });
+    const { violations } = await new AxeBuilder({ page }).analyze();
+    const found = violations.map(({ id, nodes }) => `${id}: ${nodes[0]?.html}`);
+    expect(found, colorScheme).toEqual([]);
+  }
+}
+
+/** Presses Tab until the control has the focus. */
+async function tabTo(page: Page, selector: string) {
+  for (let presses = 0; presses < 80; presses++) {
+    await page.keyboard.press("Tab");
+    if (await page.locator(`${selector}:focus`).count()) return;
+  }
+  throw new Error(`Tab never reaches ${selector}`);
+}
+
+test.describe("a finished survey", () => {
+  test.describe.configure({ mode: "serial" });
+  let page: Page;
+  let proxy: FaultyProxy;
+  let outcome: Outcome;
+  let collectorIsDown = true;
+
+  test.beforeAll(async ({ browser, server }) => {
+    proxy = await proxyTo(
+      server.url,
+      (path) => collectorIsDown && path.endsWith("/v1/reports") && { status: 503 },
+    );
+    page = await (await browser.newContext()).newPage();
+    await page.goto(`${proxy.url}${QUICK}&deadline=50ms&unrelated=kept`);
+    outcome = await outcomeOf(page);
+  });
+
+  test.afterAll(async () => {
+    await page.context().close();
+    proxy.close();
+  });
+
+  test("gives the verdict in words and hands it the focus", async () => {
+    await expect(page.locator(".verdict h2")).toHaveText(`Pass ${outcome.result.sentence}`);
+    await expect(page.locator(".verdict h2")).toBeFocused();
+    await expect(
+      page.locator("#progress, #not-started, #not-isolated").filter({ visible: true }),
+    ).toHaveCount(0);
+  });
+
+  test("draws the waterfall, the table, the curve with its deadline and the timeline", async () => {
+    const waterfall = page.locator(".waterfall");
+    for (const stage of ["pyodide.init", "wheel.fetch", "session.create", "inference.first"]) {
+      await expect(waterfall.locator(`[data-stage="${stage}"] .segment`).first()).toBeVisible();
+    }
+    await expect(waterfall.locator(".total")).toContainText(/Time to first result\s*[\d.]+ m?s/);
+    await expect(waterfall.locator(".unaccounted")).toContainText(/[\d.]+ m?s/);
+    await expect(waterfall.getByText(/^× \d+$/).first()).toBeVisible();
+
+    const { misses } = only(outcome.result.stages, "inference");
+    await expect(page.locator('tr[data-stage="inference"]')).toContainText(
+      `${misses} of 1,049 missed 50 ms`,
+    );
+    await expect(page.locator(".tail .curve path")).toHaveAttribute("d", /^M[\d.,L]+$/);
+    await expect(page.locator(".tail .deadline line")).toHaveCount(1);
+    await expect(page.locator(".tail svg")).toContainText("deadline 50 ms");
+    await expect(page.locator(".tail .chart")).toHaveAccessibleName(/the deadline of 50 ms/);
+    await expect(page.locator(".timeline .chart")).toHaveAccessibleName(/at the start/);
+  });
+
+  test("fits a phone, and passes axe in light and dark", async () => {
+    await expectAccessible(page);
+    await page.setViewportSize({ width: 360, height: 740 });
+    await page.locator(".conditions summary").last().click();
+    await expect.poll(() => page.evaluate(() => document.documentElement.scrollWidth)).toBe(360);
+    const verdictCell = await page.locator("td.words").boundingBox();
+    expect(verdictCell && verdictCell.x + verdictCell.width).toBeLessThan(360);
+    await expectAccessible(page);
+  });
+
+  test("says that the report did not arrive, and sends it again by keyboard", async ({
+    server,
+  }) => {
+    await expect(page.locator("#destination")).toContainText(`${proxy.url}v1/reports`);
+    await expect(page.locator("#delivery")).toContainText("Not delivered");
+    collectorIsDown = false;
+    await tabTo(page, "#resend");
+    await page.keyboard.press("Enter");
+    await expect(page.locator("#delivery")).toContainText("Arrived");
+    expect((await server.stored(outcome.report.id))?.state).toBe("done");
+  });
+
+  test("shows and downloads the report as it was posted", async () => {
+    await expect(page.locator("#download")).toBeFocused();
+    const downloading = page.waitForEvent("download");
+    await page.keyboard.press("Enter");
+    const posted = proxy.seen.findLast(({ method }) => method === "POST");
+    expect(readFileSync(await (await downloading).path(), "utf8")).toBe(posted?.body);
+
+    await tabTo(page, "#report-viewer summary");
+    await page.keyboard.press("Enter");
+    await expect(page.locator("#report-json")).toHaveValue(JSON.stringify(outcome.report, null, 2));
+  });
+
+  test("puts the form's choices, and no empty field, into the address", async () => {
+    await expect(page.getByLabel("Deadline", { exact: true })).toHaveValue("50ms");
+    await expect(page.getByLabel("Confidence")).toHaveAttribute("placeholder", "95%");
+    await page.getByRole("combobox", { name: "Model" }).selectOption("mobilenet");
+    await page.getByLabel("Deadline", { exact: true }).fill("");
+    await page.getByLabel("Allowed to be late").fill(" 0.1% ");
+    await page.keyboard.press("Enter");
+    await page.waitForURL(/mobilenet/, { waitUntil: "commit" });
+    expect(Object.fromEntries(new URL(page.url()).searchParams)).toEqual({
+      model: "mobilenet",
+      backend: "wasm",
+      miss_rate: "0.1%",
+      unrelated: "kept",
+    });
+  });
+});
+
+test("while measuring, nothing moves and Stop works by keyboard", async ({ page, server }) => {
+  // Holding Python back keeps the page in its measuring state at no cost.
+  await page.route("**/pyodide.mjs", () => {});
+  await page.goto(server.url + QUICK, { waitUntil: "domcontentloaded" });
+  await expect(page.getByRole("progressbar")).toBeVisible();
+  await expect(page.getByRole("button", { name: "Measure again" })).toBeVisible();
+  expect(await page.evaluate(() => document.getAnimations().length)).toBe(0);
+  await expectAccessible(page);
+  await tabTo(page, "#stop");
+  await page.keyboard.press("Space");
+  await expect(page.locator("#stop")).toHaveText("Stopping…");
+});
+
+test("a page that is not isolated and has no plan says both, with remedies", async ({
+  page,
+  server,
+}) => {
+  const proxy = await proxyTo(server.url, (path) =>
+    path.endsWith("plan.json")
+      ? { status: 404 }
+      : { headers: { "cross-origin-opener-policy": "unsafe-none" } },
+  );
+  try {
+    await page.goto(proxy.url);
+    await expect(page.locator(".verdict h2")).toContainText("Could not run");
+    await expect(page.locator('[data-code="plan_fetch"]')).toContainText("What to do:");
+    await expect(page.locator("#not-isolated")).toBeVisible();
+    await expectAccessible(page);
+  } finally {
+    proxy.close();
+  }
+});
+
+test("a page whose script never runs says so", async ({ page, server }) => {
+  await page.route("**/survey.js", (route) => route.abort());
+  await page.goto(server.url);
+  await expect(page.getByText("the page's script did not run")).toBeVisible();
+});

@@ -1,0 +1,88 @@
+// The view alone, on results that a healthy run here would not produce.
+import { expect, type Page, test } from "@playwright/test";
+import { buildSync } from "esbuild";
+import type { Bar, Result } from "../../web/documents";
+import { bound, exactDuration, reading } from "../../web/view/format";
+import { covered, layOut } from "../../web/view/waterfall-layout";
+import { python } from "./support/server";
+
+const MARKUP = "<img src=x>";
+const JUDGE = `
+import json, sys
+from tailmark.core.codec import to_json
+from tailmark.core.judge import judge
+from tailmark.core.report import Budget, Failure, Report, Span
+from tailmark.core.series import series_from_samples
+
+text = sys.argv[1]
+def trials(backend, samples):
+    return series_from_samples("inference", samples, 16_670, 100, {"model": text, "backend": backend})
+
+fast, slow = trials("wasm", [0] * 40 + [100] * 10), trials("webgpu", [900_000] * 5)
+fast.interrupted = 3
+report = Report(1, "id", 1, "done", "survey", budgets=[Budget("inference", 16_670)])
+report.conditions = {"timer_resolution_us": 100, text: text, "cores": None}
+report.series = [fast, slow, series_from_samples("wheel.fetch", [5], labels={"package": text})]
+report.spans = [Span(2, 0, 5, {text: text})]
+report.failures = [Failure("out_of_memory", 1, text)]
+print(json.dumps(to_json(judge([report]))))
+`;
+
+async function draw(page: Page, result: Result) {
+  const { outputFiles } = buildSync({
+    entryPoints: ["web/view/result.ts"],
+    bundle: true,
+    globalName: "view",
+    write: false,
+  });
+  await page.addScriptTag({ content: outputFiles[0]?.text });
+  await page.evaluate(`view.drawResult(document.body, ${JSON.stringify(result)})`);
+}
+
+test("markup stays text, and zero and unknown are never shown as 0", async ({ page }) => {
+  await draw(page, JSON.parse(python("-c", JUDGE, MARKUP)));
+  await expect(page.locator(".verdict h2")).toContainText(MARKUP);
+  await expect(page.locator(".failure pre")).toHaveText(MARKUP);
+  await expect(page.locator("img")).toHaveCount(0);
+
+  const fast = page.locator("tbody tr").first();
+  await expect(fast.locator('[data-heading="Typical"]')).toHaveText("< 0.1 ms");
+  await expect(fast.locator('[data-heading="99 in 100"]')).toHaveText("0.1 ms*");
+  await expect(fast).toContainText("3 interrupted");
+  await expect(fast).toContainText("0 of 50 missed 16.67 ms");
+  await expect(page.locator(".total .bar-time")).toHaveText("–");
+  await expect(page.locator(".conditions")).toContainText("Coresunknown");
+
+  await expect(page.locator(".tail .curve path")).toHaveCount(2);
+  await expect(page.locator(".timeline svg")).toHaveCount(2);
+  expect(await page.locator("body").innerHTML()).not.toMatch(/NaN|Infinity|undefined/);
+});
+
+test("rounding never flatters", () => {
+  expect(bound(0.010002432437677691, "upper")).toBe("1.01%");
+  expect(bound(0.009969146792899269, "lower")).toBe("0.996%");
+  expect(bound(0.07, "upper")).toBe("7%");
+  expect(exactDuration(16.667)).toBe("16.667 ms");
+  expect(reading(null, 0.1)).toBe("–");
+});
+
+test("the waterfall nests, folds, and gives a later backend its own origin", () => {
+  const bar = (name: string, start_ms: number, duration_ms: number, rest = {}): Bar => ({
+    ...{ name, start_ms, duration_ms, labels: {}, parent: null, facts: {} },
+    ...rest,
+  });
+  const compiles = [100, 105, 130, 140].map((start) =>
+    bar("wasm.compile", start, 10, { parent: "wheel.install" }),
+  );
+  const later = bar("runtime.load", 30_000, 50, { labels: { backend: "webgpu" } });
+  const bars = [bar("wheel.install", 0, 100), bar("wheel.install", 100, 80), ...compiles, later];
+  const [first, second] = layOut({ bars, first_result_ms: 200, unaccounted_ms: 20 });
+
+  expect(first?.extent_ms).toBe(200);
+  expect(first?.rows.map((row) => row.children.map((child) => child.bars))).toEqual([
+    [],
+    [compiles],
+  ]);
+  expect(covered(compiles)).toBe(35);
+  expect(second).toMatchObject({ laterFor: "webgpu", origin_ms: 30_000, extent_ms: 50 });
+});
