@@ -30,7 +30,7 @@ export interface Outcome {
 
 /** Waits for the page to finish. */
 export async function outcomeOf(page: Page): Promise<Outcome> {
-  await page.waitForFunction("window.tailmarkSurvey?.outcome", null, { polling: 200 });
+  await page.waitForFunction(() => window.tailmarkSurvey?.outcome, null, { polling: 200 });
   const { report, result, delivery } = await page.evaluate<
     Omit<Outcome, "report"> & { report: string }
   >("tailmarkSurvey.outcome");
