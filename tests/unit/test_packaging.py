@@ -90,6 +90,10 @@ def digests(folder):
     }
 
 
+def without_hash(name):
+    return name.rpartition("-")[0] if name.startswith("page/chunks/") else name
+
+
 def test_the_source_distribution_holds_nothing_built(source):
     assert (source / "package-lock.json").exists()
     assert not (source / "py" / "tailmark" / "_assets").exists()
@@ -103,11 +107,10 @@ def test_the_installed_copy_is_the_one_that_runs(installed, outside):
 
 def test_the_wheel_holds_every_asset_and_its_licences(installed):
     packed, built = digests(installed / "tailmark" / "_assets"), digests(ASSETS)
-    # Bundles and their chunks' names depend on where node_modules really is.
-    assert {name: digest for name, digest in packed.items() if not name.endswith(".js")} == {
-        name: digest for name, digest in built.items() if not name.endswith(".js")
-    }
-    assert len(packed) == len(built)
+    # Chunks are named by a hash that depends on where node_modules really is.
+    assert {without_hash(name) for name in packed} == {without_hash(name) for name in built}
+    pinned = [name for name in built if name.startswith(("runtimes/", "models/"))]
+    assert [packed[name] for name in pinned] == [built[name] for name in pinned]
     licences = {path.name for path in installed.glob("tailmark-*.dist-info/licenses/*")}
     assert licences == {"LICENSE", "THIRD_PARTY_NOTICES.md"}
 

@@ -1,8 +1,14 @@
-"""The npm scripts, when something that they need is missing."""
+"""The npm scripts, as a user meets them."""
 
 import os
+import re
+import signal
+import socket
 import subprocess
 import sys
+from contextlib import suppress
+
+import pytest
 
 from scripts.checkout import ROOT, node_tool
 
@@ -36,3 +42,20 @@ def test_the_chosen_browser_may_be_a_name_on_the_path(tmp_path):
     (tmp_path / "my-chrome").touch()
     result = script("find-browser.mjs", TAILMARK_BROWSER="my-chrome", PATH=str(tmp_path))
     assert result.stdout.strip() == str(tmp_path / "my-chrome")
+
+
+def test_npm_start_serves_from_the_users_folder_and_ends_with_npm(tmp_path):
+    command = [node_tool("npm"), "--silent", "--prefix", ROOT, "start", "--", "--port", "0"]
+    options = {"cwd": tmp_path, "stdout": subprocess.PIPE, "text": True, "start_new_session": True}
+    with subprocess.Popen(command, **options) as npm:
+        try:
+            address = ("127.0.0.1", int(re.search(r":(\d+)/", npm.stdout.readline())[1]))
+            socket.create_connection(address).close()
+            assert (tmp_path / "tailmark.sqlite").exists()
+            npm.terminate()
+            npm.communicate(timeout=30)  # returns once nothing holds the pipe open
+            with pytest.raises(ConnectionRefusedError):
+                socket.create_connection(address)
+        finally:
+            with suppress(ProcessLookupError):
+                os.killpg(npm.pid, signal.SIGKILL)
