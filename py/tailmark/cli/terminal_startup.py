@@ -1,9 +1,10 @@
 """The start-up waterfall as a table."""
 
+from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
-from tailmark.cli.terminal_text import UNKNOWN, figures_table, labelled, plain
+from tailmark.cli.terminal_text import UNKNOWN, figures_table, plain
 from tailmark.core.report import Span
 from tailmark.core.result import Bar, Waterfall
 from tailmark.core.units import format_ms
@@ -13,19 +14,31 @@ from tailmark.core.waterfall import unaccounted_us
 FOLD_FROM_MODULES = 3
 # The same for every stage of a model, and given in full above its percentiles.
 _LEFT_OUT_LABELS = ("model_hash", "shape")
+_PARENT_LABELS = ("model", "backend")
+_SELF_EVIDENT_LABELS = ("model", "backend", "module", "package")
 
 
 def startup_table(waterfall: Waterfall, clock_step_ms: float) -> Table:
     table = figures_table("Start-up stage", "starts at", "takes")
     for bar in _folded(waterfall.bars):
-        labels = {key: value for key, value in bar.labels.items() if key not in _LEFT_OUT_LABELS}
-        name = plain(labelled(bar.name, labels), "dim" if bar.parent else "")
-        name.pad_left(2 if bar.parent else 0)
+        name = Padding.indent(
+            plain(_name(bar), "dim" if bar.parent else ""), 2 if bar.parent else 0
+        )
         table.add_row(name, format_ms(bar.start_ms), _duration(bar.duration_ms, clock_step_ms))
     table.add_row("unaccounted", UNKNOWN, _duration(waterfall.unaccounted_ms, clock_step_ms))
     total = _duration(waterfall.first_result_ms, clock_step_ms)
     table.add_row(Text("time to first result"), UNKNOWN, total, style="bold")
     return table
+
+
+def _name(bar: Bar) -> str:
+    left_out = _LEFT_OUT_LABELS + (_PARENT_LABELS if bar.parent else ())
+    words = [
+        value if key in _SELF_EVIDENT_LABELS else f"{key}: {value}"
+        for key, value in bar.labels.items()
+        if key not in left_out
+    ]
+    return f"{bar.name} ({', '.join(words)})" if words else bar.name
 
 
 def _duration(duration_ms: float | None, clock_step_ms: float) -> str:
