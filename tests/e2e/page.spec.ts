@@ -59,7 +59,9 @@ test.describe("a finished survey", () => {
     }
     await expect(waterfall.locator(".total")).toContainText(/Time to first result\s*[\d.]+ m?s/);
     await expect(waterfall.locator(".unaccounted")).toContainText(/[\d.]+ m?s/);
-    await expect(waterfall.getByText(/^× \d+$/).first()).toBeVisible();
+    const numpy = waterfall.locator('[data-stage="wheel.install"]', { hasText: "Install numpy" });
+    await numpy.locator("summary").first().click();
+    await expect(numpy.getByText(/^× \d+$/)).toBeVisible();
 
     const { misses } = only(outcome.result.stages, "inference");
     await expect(page.locator('tr[data-stage="inference"]')).toContainText(

@@ -1,6 +1,6 @@
 import type { Result } from "../documents";
 import { card, definitions, fold, lookUp } from "./dom";
-import { bytes, duration } from "./format";
+import { bytes, duration, percent } from "./format";
 import { seriesName } from "./names";
 
 type Facts = Result["conditions"];
@@ -8,7 +8,11 @@ type Facts = Result["conditions"];
 const TERMS: Record<string, string> = {
   os: "Operating system",
   os_version: "Operating system version",
-  gpu: "GPU",
+  pyscript_version: "PyScript version",
+  onnxruntime_version: "ONNX Runtime version",
+  numpy_version: "NumPy version",
+  webgpu_adapter: "WebGPU adapter",
+  encoded_bytes: "Size as sent",
   dns_us: "DNS",
   wait_us: "Waiting for the server",
   transfer_bytes: "Transferred",
@@ -34,6 +38,7 @@ function value(key: string, fact: Facts[string]): string {
   if (fact === null) return "unknown";
   if (typeof fact === "boolean") return fact ? "yes" : "no";
   if (typeof fact === "string") return fact;
+  if (key === "battery_level") return percent(fact);
   if (key.endsWith("_us")) return duration(fact / 1000);
   if (key.endsWith("_ms")) return duration(fact);
   if (key.endsWith("_bytes")) return bytes(fact);

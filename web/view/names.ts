@@ -6,9 +6,11 @@ type Labels = Stage["labels"];
 const STAGE_TITLES: Record<string, string> = {
   "page.load": "Load the page",
   "pyscript.load": "Load PyScript",
+  "pyscript.init": "Set up PyScript",
   "pyodide.init": "Start Python",
-  "wasm.fetch": "Download wasm",
-  "wasm.compile": "Compile wasm",
+  "runtime.fetch": "Download",
+  "wasm.fetch": "Download",
+  "wasm.compile": "Compile",
   "wheel.fetch": "Download",
   "wheel.install": "Install",
   "wheel.import": "Import",

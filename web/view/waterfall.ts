@@ -81,7 +81,9 @@ function drawRow({ bars, children }: Row, depth: number, axis: Axis, result: Res
     element("span", { class: "muted" }, folded ? `× ${bars.length}` : subject(bar)),
     !folded && budgetOf(result, bar.name, bar.labels),
   ];
-  const marks = bars.flatMap((each) => segments(each, axis));
+  // A closed row still shows, in colour, the downloads and compiles inside it.
+  const inside = folded ? [] : children.flatMap((child) => child.bars);
+  const marks = [...bars, ...inside].flatMap((each) => segments(each, axis));
   const time = reading(covered(bars), result.clock_step_ms);
   const summary = element("summary", { class: "bar" }, ...cells(title, marks, time));
   summary.style.setProperty("--depth", String(depth));
@@ -91,8 +93,8 @@ function drawRow({ bars, children }: Row, depth: number, axis: Axis, result: Res
     ["Started at", duration(bar.start_ms)],
     ...factPairs({ ...bar.labels, ...bar.facts }),
   ]);
-  const details = element("details", {}, summary, folded ? nested : facts);
-  return element("li", { "data-stage": bar.name }, details, !folded && nested);
+  const details = element("details", {}, summary, nested, !folded && facts);
+  return element("li", { "data-stage": bar.name }, details);
 }
 
 function drawRows(rows: Row[], depth: number, axis: Axis, result: Result): HTMLElement {
@@ -137,6 +139,6 @@ export function drawWaterfall(result: Result): HTMLElement | null {
     first_result_ms === null
       ? "No first result was recorded."
       : `The first result came ${duration(first_result_ms)} after the page opened.`;
-  const lead = `${outcome} Open a row for details.`;
+  const lead = `${outcome} Open a row for its parts.`;
   return card("waterfall", "Where start-up time went", lead, drawLegend(), ...body);
 }

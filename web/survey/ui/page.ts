@@ -49,6 +49,7 @@ function showEnding<Drawn>(container: HTMLElement, draw: () => Drawn): Drawn {
 
 export function createPage(actions: PageActions): Page {
   const container = find("result");
+  let judgedBefore = false;
   const updateProgress = createProgress(() => actions.stop());
   acceptFiles((files) => actions.measureFiles(files));
   find("not-started").hidden = true;
@@ -69,8 +70,13 @@ export function createPage(actions: PageActions): Page {
       }
       updateProgress(progress);
     },
-    showResult: (result) => showEnding(container, () => drawResult(container, result)),
+    showResult(result) {
+      judgedBefore = true;
+      return showEnding(container, () => drawResult(container, result));
+    },
     showFailures(failures) {
+      // With no Python, a file could not be judged.
+      find("own-model").hidden = !judgedBefore;
       const parts = present([drawNoVerdict(), drawFailures(failures)]);
       showEnding(container, () => container.replaceChildren(...parts));
     },

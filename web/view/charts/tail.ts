@@ -80,8 +80,9 @@ function drawTail(series: Series[], clockStepMs: number, width: number): Element
         ...LIMIT_TEXT,
         y: (rate: number) => rate,
         text: (rate: number) => `${percent(rate)} may be late`,
-        frameAnchor: "right",
-        dy: -9,
+        frameAnchor: "left",
+        dx: 4,
+        dy: 10,
       }),
     ],
   });

@@ -1,8 +1,8 @@
-import { dot, line, plot, rectY, ruleY, text } from "@observablehq/plot";
+import { dot, line, plot, rectY, ruleY } from "@observablehq/plot";
 import type { TimelinePoint } from "../../documents";
 import { card, element } from "../dom";
 import { count, counted, duration, exactDuration, reading } from "../format";
-import { type ChartCard, chart, LIMIT_LINE, LIMIT_TEXT, PLOT_STYLE, type Series } from "./chart";
+import { type ChartCard, chart, LIMIT_LINE, PLOT_STYLE, type Series } from "./chart";
 
 const HEIGHT = 130;
 // A deadline further than this above the slowest trial would flatten the chart.
@@ -35,7 +35,7 @@ function drawTimeline(series: Series, clockStepMs: number, width: number): Eleme
     width,
     height: HEIGHT,
     marginLeft: 58,
-    marginTop: 16,
+    marginTop: 10,
     marginBottom: 24,
     style: PLOT_STYLE,
     x: {
@@ -58,13 +58,6 @@ function drawTimeline(series: Series, clockStepMs: number, width: number): Eleme
         { x: middle, y: "max_ms", r: 2.5, fill: "var(--fail)" },
       ),
       ruleY(deadline, { ...LIMIT_LINE, className: "deadline" }),
-      text(deadline, {
-        ...LIMIT_TEXT,
-        y: (ms: number) => ms,
-        text: (ms: number) => `deadline ${exactDuration(ms)}`,
-        frameAnchor: "right",
-        dy: -9,
-      }),
     ],
   });
 }
@@ -72,11 +65,10 @@ function drawTimeline(series: Series, clockStepMs: number, width: number): Eleme
 function caption(series: Series): HTMLElement {
   const { count, failed, watched_ms, deadline_ms } = series.stage;
   const watched = watched_ms > 0 ? ` in ${duration(watched_ms)}` : "";
-  const offChart =
-    deadline_ms !== null && deadlineInView(series).length === 0
-      ? `; the ${exactDuration(deadline_ms)} deadline is far above`
-      : "";
-  const detail = `${counted(count + failed, "trial")}${watched}${offChart}`;
+  const place = deadlineInView(series).length > 0 ? "the dashed line" : "far above";
+  const deadline =
+    deadline_ms === null ? "" : `; the ${exactDuration(deadline_ms)} deadline is ${place}`;
+  const detail = `${counted(count + failed, "trial")}${watched}${deadline}`;
   return element("h3", {}, `${series.name} `, element("span", { class: "muted" }, detail));
 }
 
