@@ -70,6 +70,7 @@ def lint(_: Sequence[str]) -> int:
             "Biome": [node, BIOME, "check", "--error-on-warnings"],
             "mypy": [PYTHON, "-m", "mypy"],
             "tsc": [node, TSC],
+            "tsc (bench)": [node, TSC, "--project", "bench"],
         }
     )
 
