@@ -1,11 +1,21 @@
-import type { Report } from "../documents";
+import type { Facts, Report } from "../documents";
 import type { Delivery } from "./ui/page";
 
 const POST_TIMEOUT_MS = 15_000;
 
+const unlessEmpty = (facts: Facts): Facts | undefined =>
+  Object.keys(facts).length ? facts : undefined;
+
+/** Leaves out what says nothing: empty facts, and the window of a lone trial without a deadline. */
 export function snapshot(report: Report): string {
   report.seq++;
-  return JSON.stringify(report);
+  const series = report.series.map((one) => ({
+    ...one,
+    windows: one.deadline_us || one.windows.length > 1 ? one.windows : undefined,
+    facts: unlessEmpty(one.facts),
+  }));
+  const spans = report.spans.map((one) => ({ ...one, facts: unlessEmpty(one.facts) }));
+  return JSON.stringify({ ...report, series, spans });
 }
 
 /** Never rejects. A string body goes as text/plain, which needs no preflight. */
