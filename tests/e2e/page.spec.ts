@@ -108,6 +108,17 @@ test.describe("a finished survey", () => {
     await expect(page.locator("#report-json")).toHaveValue(JSON.stringify(outcome.report, null, 2));
   });
 
+  test("measures a file dropped on it, and says when it is no model", async () => {
+    const dataTransfer = await page.evaluateHandle(() => {
+      const transfer = new DataTransfer();
+      transfer.items.add(new File(["no model"], "broken.onnx"));
+      return transfer;
+    });
+    await page.dispatchEvent("h1", "drop", { dataTransfer });
+    await expect(page.locator(".verdict h2")).toHaveText(/^Could not run/);
+    await expect(page.locator('[data-code="model_corrupt"]')).toContainText("What to do:");
+  });
+
   test("puts the form's choices, and no empty field, into the address", async () => {
     await expect(page.getByLabel("Deadline", { exact: true })).toHaveValue("50ms");
     await expect(page.getByLabel("Confidence")).toHaveAttribute("placeholder", "95%");

@@ -50,7 +50,7 @@ test("markup stays text, and zero and unknown are never shown as 0", async ({ pa
   await expect(fast.locator('[data-heading="99 in 100"]')).toHaveText("0.1 ms*");
   await expect(fast).toContainText("3 interrupted");
   await expect(fast).toContainText("0 of 50 missed 16.67 ms");
-  await expect(page.locator(".total .bar-time")).toHaveText("–");
+  await expect(page.locator(".waterfall")).toContainText("no time to first result");
   await expect(page.locator(".conditions")).toContainText("Coresunknown");
 
   await expect(page.locator(".tail .curve path")).toHaveCount(2);
@@ -85,4 +85,9 @@ test("the waterfall nests, folds, and gives a later backend its own origin", () 
   ]);
   expect(covered(compiles)).toBe(35);
   expect(second).toMatchObject({ laterFor: "webgpu", origin_ms: 30_000, extent_ms: 50 });
+
+  // A file dropped long after the page opened.
+  const dropped = [bar("tailmark.setup", 29_000, 10), later];
+  const phases = layOut({ bars: dropped, first_result_ms: null, unaccounted_ms: null });
+  expect(phases.map((phase) => phase.extent_ms)).toEqual([10, 50]);
 });

@@ -23,16 +23,21 @@ function candidateLine(candidate: Candidate): Child[] {
   return [word, " ", element("span", {}, candidate.sentence)];
 }
 
+/** Neither "too slow" nor "fine" may be said of a run that did not measure what it should. */
+function problemWith({ verdict, candidates, errors, failures }: Result): string | null {
+  const nothingRan = candidates.every((candidate) => candidate.could_not_run);
+  if (nothingRan && failures.length > 0 && (candidates.length > 0 || errors.length > 0)) {
+    return "Could not run";
+  }
+  return errors.length > 0 && verdict !== "fail" ? "Problem" : null;
+}
+
 export function drawVerdict(result: Result): HTMLElement {
-  // An error means that the verdict cannot be relied on, so it must not look like a pass.
-  const troubled = result.errors.length > 0 || (!result.verdict && result.failures.length > 0);
-  const unsettled = troubled && result.verdict !== "fail";
-  const candidates = result.candidates.filter(
-    ({ sentence }) => !result.sentence.includes(sentence),
-  );
+  const problem = problemWith(result);
+  const candidates = result.candidates.filter(({ sentence }) => sentence !== result.sentence);
   return banner(
-    unsettled ? "problem" : (result.verdict ?? "neutral"),
-    unsettled ? badge("problem", "Problem") : verdictBadge(result.verdict),
+    problem ? "problem" : (result.verdict ?? "neutral"),
+    problem ? badge("problem", problem) : verdictBadge(result.verdict),
     result.sentence,
     list("candidates", candidates.map(candidateLine)),
     list(

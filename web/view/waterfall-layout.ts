@@ -58,11 +58,12 @@ export function layOut({ bars, first_result_ms }: Waterfall): Phase[] {
   const sorted = bars
     .filter((bar) => bar.name !== "first_result")
     .sort((a, b) => a.start_ms - b.start_ms || b.duration_ms - a.duration_ms);
-  const phases = groupBy(sorted, (bar) =>
-    first_result_ms !== null && bar.start_ms > first_result_ms ? candidateName(bar.labels) : null,
-  );
+  // Without a first result (a failure, or a file dropped long after loading), any backend is later.
+  const isLater = (bar: Bar) =>
+    first_result_ms === null ? "backend" in bar.labels : bar.start_ms > first_result_ms;
+  const phases = groupBy(sorted, (bar) => (isLater(bar) ? candidateName(bar.labels) : null));
   return [...phases].map(([laterFor, members]) => {
-    const origin_ms = laterFor === null ? 0 : members[0].start_ms;
+    const origin_ms = laterFor === null && first_result_ms !== null ? 0 : members[0].start_ms;
     const last_ms = Math.max(first_result_ms ?? 0, ...members.map(end));
     return { laterFor, origin_ms, extent_ms: last_ms - origin_ms, rows: nest(members) };
   });

@@ -69,8 +69,7 @@ function subject({ labels, facts }: Bar): string {
       : cache === "unknown"
         ? "cache unknown"
         : cache;
-  const backend = labels.model ? undefined : labels.backend;
-  return present([labels.module ?? labels.package ?? backend, source]).join(" · ");
+  return present([labels.module ?? labels.package, source]).join(" · ");
 }
 
 function drawRow({ bars, children }: Row, depth: number, axis: Axis, result: Result): HTMLElement {
@@ -83,17 +82,22 @@ function drawRow({ bars, children }: Row, depth: number, axis: Axis, result: Res
   ];
   // A closed row still shows, in colour, the downloads and compiles inside it.
   const inside = folded ? [] : children.flatMap((child) => child.bars);
-  const marks = [...bars, ...inside].flatMap((each) => segments(each, axis));
+  const parts = inside.flatMap((each) => segments(each, axis));
+  // Many tiny bars, each widened to be visible, would look like a long one.
+  for (const part of parts) part.style.minWidth = "0";
+  const marks = [...bars.flatMap((each) => segments(each, axis)), ...parts];
   const time = reading(covered(bars), result.clock_step_ms);
   const summary = element("summary", { class: "bar" }, ...cells(title, marks, time));
   summary.style.setProperty("--depth", String(depth));
-  const nested = children.length > 0 && drawRows(children, depth + 1, axis, result);
+  const nested = children.length > 0 ? drawRows(children, depth + 1, axis, result) : null;
   const facts = definitions([
     ["Stage", bar.name],
     ["Started at", duration(bar.start_ms)],
     ...factPairs({ ...bar.labels, ...bar.facts }),
   ]);
   const details = element("details", {}, summary, nested, !folded && facts);
+  // A verdict is never left folded away.
+  details.open = Boolean(nested?.querySelector(".bar-budget"));
   return element("li", { "data-stage": bar.name }, details);
 }
 
@@ -103,9 +107,10 @@ function drawRows(rows: Row[], depth: number, axis: Axis, result: Result): HTMLE
 
 function drawTotals(result: Result, axis: Axis): HTMLElement[] {
   const { first_result_ms, unaccounted_ms } = result.waterfall;
+  if (first_result_ms === null) return [];
   const gaps = ["Unaccounted ", element("span", { class: "muted" }, "between the bars")];
   const total = [`${stageTitle("first_result")} `, budgetOf(result, "first_result", null)];
-  const marks = first_result_ms === null ? [] : [segment("whole", 0, first_result_ms, axis)];
+  const marks = [segment("whole", 0, first_result_ms, axis)];
   const time = (ms: number | null) => reading(ms, result.clock_step_ms);
   return [
     element("div", { class: "bar unaccounted" }, ...cells(gaps, [], time(unaccounted_ms))),
@@ -137,7 +142,7 @@ export function drawWaterfall(result: Result): HTMLElement | null {
   const { first_result_ms } = result.waterfall;
   const outcome =
     first_result_ms === null
-      ? "No first result was recorded."
+      ? "This run has no time to first result."
       : `The first result came ${duration(first_result_ms)} after the page opened.`;
   const lead = `${outcome} Open a row for its parts.`;
   return card("waterfall", "Where start-up time went", lead, drawLegend(), ...body);
