@@ -53,13 +53,14 @@ def make_inputs(specs: list[InputSpec], step: Step, seed: int, real: bytes | Non
             if isinstance(want, str) and want:
                 dims.setdefault(want, size)
 
+    origin = "seeded" if real is None else "real" if len(given) == len(specs) else "real and seeded"
     assumed: dict[str, int] = {}
     for spec in (spec for spec in specs if spec.name not in given):
         shape = settled[spec.name] if spec.name in settled else _shape(spec, dims, assumed)
         given[spec.name] = [seeded_feed(spec, shape, step.ranges.get(spec.name), seed)]
     count = max((len(feeds) for feeds in given.values()), default=1)
     samples = [[given[name][at % len(given[name])] for name in names] for at in range(count)]
-    facts: Facts = {"inputs": "seeded" if real is None else "real", "input_samples": count}
+    facts: Facts = {"inputs": origin, "input_samples": count}
     if assumed:
         spelled = ", ".join(f"{name} = {size}" for name, size in assumed.items())
         facts["assumed_dims"] = spelled[:_LONGEST_LABEL]

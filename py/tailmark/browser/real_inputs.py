@@ -41,7 +41,10 @@ def _load(data: bytes) -> dict[str, Any]:
         raise PlanError('Real inputs are read with NumPy. Add "numpy" to packages.') from None
     try:
         loaded = np.load(BytesIO(data), allow_pickle=False)
-        return {"": loaded} if isinstance(loaded, np.ndarray) else dict(loaded)
+        arrays = {"": loaded} if isinstance(loaded, np.ndarray) else dict(loaded)
+        if not all(isinstance(array, np.ndarray) for array in arrays.values()):
+            raise ValueError("it holds something other than arrays")
+        return arrays
     except Exception as error:  # zipfile, zlib and NumPy each have their own
         raise PlanError(
             f"The inputs file cannot be read ({error}). Save plain arrays with numpy.save or savez."
@@ -65,15 +68,19 @@ def _feeds(array: Any, spec: InputSpec) -> list[Feed]:
 
 
 def _values(array: Any, spec: InputSpec) -> bytes | list[str]:
+    import numpy as np
+
     if spec.type == "string":
         return list(array.astype(str).ravel().tolist())
     try:
-        converted = array.astype(spec.type)
-        # float64 to float32 is what people expect; 0.5 to an integer is a mistake.
+        with np.errstate(all="ignore"):
+            converted = array.astype(spec.type)
+        # float64 to float32 is what people expect; 0.5 to an integer, or 1e9 to infinity, is not.
         rounds = converted.dtype.kind == "f" and array.dtype.kind in "fiub"
-        if rounds or (converted == array).all():
+        kept = np.isfinite(converted) == np.isfinite(array) if rounds else converted == array
+        if kept.all():
             return bytes(converted.tobytes())
-    except (TypeError, ValueError):
+    except (TypeError, ValueError, OverflowError):
         pass
     raise PlanError(
         f"The inputs file gives {spec.name} as {array.dtype}, with values that {spec.type} cannot "

@@ -1,6 +1,6 @@
 """The beta distribution, to about 1e-11 for the counts that a profiler meets."""
 
-from math import exp, lgamma, log, log1p, pi, sqrt
+from math import exp, lgamma, log, log1p, nextafter, pi, sqrt
 
 _TINY = 1e-300
 _CONVERGED = 1e-15
@@ -18,7 +18,7 @@ def _kernel(x: float, a: float, b: float) -> float:
     """x^a (1-x)^b / B(a, b). A difference of lgammas would lose 8 digits at ten million trials."""
     total = a + b
     excess = x * total - a
-    log_left = log1p(excess / a) if abs(excess) < a / 2 else log(x * total / a)
+    log_left = log1p(excess / a) if abs(excess) < a / 2 else log(x) + log(total / a)
     log_right = log1p(-excess / b) if abs(excess) < b / 2 else log((1 - x) * total / b)
     error = _stirling_error(total) - _stirling_error(a) - _stirling_error(b)
     return sqrt(a * b / (2 * pi * total)) * exp(a * log_left + b * log_right + error)
@@ -49,7 +49,7 @@ def beta_cdf(x: float, a: float, b: float) -> float:
 
 def beta_quantile(probability: float, a: float, b: float) -> float:
     """Newton's method, falling back on halving when a step leaves the bracket."""
-    low, high, x = 0.0, 1.0, a / (a + b)
+    low, high, x = 0.0, 1.0, min(a / (a + b), nextafter(1, 0))
     for _ in range(1200):
         gap = beta_cdf(x, a, b) - probability
         low, high = (x, high) if gap < 0 else (low, x)

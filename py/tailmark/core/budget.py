@@ -17,11 +17,7 @@ def check_once(budget: Budget, trials: int, misses: Misses) -> Check:
 
 
 def check_rate(
-    budget: Budget,
-    trials: int,
-    misses: Misses,
-    budgets_held: int = 1,
-    may_pass: bool = True,
+    budget: Budget, trials: int, misses: Misses, budgets_held: int = 1, may_pass: bool = True
 ) -> Check:
     """Pass on the possible misses; fail on the sure ones.
 
@@ -35,13 +31,9 @@ def check_rate(
         check.burst_factor = bounds.burst_factor(misses.windows)
     elif misses.possible in (0, trials):
         check.burst_factor = 1.0
-    factor = check.burst_factor or 1.0
+    factor = check.burst_factor or misses.least_burst_factor
     fail_confidence = 1 - (1 - budget.confidence) / budgets_held
-    sure, possible, evidence = (
-        misses.sure / factor,
-        misses.possible / factor,
-        trials / factor,
-    )
+    sure, possible, evidence = (misses.sure / factor, misses.possible / factor, trials / factor)
     check.miss_rate_lower = bounds.lower_bound(sure, evidence, fail_confidence)
     check.miss_rate_upper = bounds.upper_bound(possible, evidence, budget.confidence)
 
@@ -49,9 +41,7 @@ def check_rate(
         grown = total / trials
         return bounds.proves_within(
             possible * grown, evidence * grown, budget.miss_rate, budget.confidence
-        ) or bounds.proves_beyond(
-            sure * grown, evidence * grown, budget.miss_rate, fail_confidence
-        )
+        ) or bounds.proves_beyond(sure * grown, evidence * grown, budget.miss_rate, fail_confidence)
 
     if check.miss_rate_lower > budget.miss_rate:
         check.verdict = "fail"
@@ -62,9 +52,7 @@ def check_rate(
     return check
 
 
-def _unbounded(
-    budget: Budget, verdict: Verdict, trials: int, misses: Misses, once: bool
-) -> Check:
+def _unbounded(budget: Budget, verdict: Verdict, trials: int, misses: Misses, once: bool) -> Check:
     return Check(
         deadline_ms=budget.deadline_us / 1000,
         miss_rate=budget.miss_rate,

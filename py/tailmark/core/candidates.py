@@ -21,6 +21,13 @@ class Standing:
     unmet: list[Budget]
 
     @property
+    def has_own_budget(self) -> bool:
+        """A start-up budget that all share says nothing about this model on this backend."""
+        return bool(self.unmet) or any(
+            stage.checks and "backend" in stage.labels for stage in self.stages
+        )
+
+    @property
     def verdict(self) -> Verdict | None:
         verdicts = {stage.verdict for stage in self.stages}
         if self.fatal or "fail" in verdicts:
@@ -34,9 +41,7 @@ def candidate_labels(series: Sequence[Series]) -> list[Labels]:
     """In order of appearance; one without labels where no series names a backend."""
     found: list[Labels] = []
     for one in series:
-        labels = {
-            key: one.labels[key] for key in _CANDIDATE_LABELS if key in one.labels
-        }
+        labels = {key: one.labels[key] for key in _CANDIDATE_LABELS if key in one.labels}
         if "backend" in labels and labels not in found:
             found.append(labels)
     return found or [{}]
@@ -49,8 +54,7 @@ def bears_on(labels: Labels, candidate: Labels) -> bool:
 
 def appeared(budget: Budget, stages: Sequence[Stage]) -> bool:
     return any(
-        budget.covers(stage.name, stage.labels)
-        and stage.count + stage.failed + stage.interrupted
+        budget.covers(stage.name, stage.labels) and stage.count + stage.failed + stage.interrupted
         for stage in stages
     )
 
@@ -65,14 +69,6 @@ def standing_of(
     return Standing(
         candidate,
         own,
-        [
-            one
-            for one in failures
-            if is_fatal(one.code) and bears_on(one.labels, candidate)
-        ],
-        [
-            one
-            for one in budgets
-            if bears_on(one.labels, candidate) and not appeared(one, own)
-        ],
+        [one for one in failures if is_fatal(one.code) and bears_on(one.labels, candidate)],
+        [one for one in budgets if bears_on(one.labels, candidate) and not appeared(one, own)],
     )

@@ -23,9 +23,7 @@ _NAMES = {str: "text", int: "a whole number", float: "a number", bool: "true or 
 
 def to_json(value: object) -> Any:
     if is_dataclass(value):
-        return {
-            field.name: to_json(getattr(value, field.name)) for field in fields(value)
-        }
+        return {field.name: to_json(getattr(value, field.name)) for field in fields(value)}
     if isinstance(value, dict):
         return {str(key): to_json(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
@@ -71,23 +69,16 @@ def _convert(kind: Any, value: Any, path: str) -> Any:
         if not isinstance(value, dict):
             raise _expected("an object", path)
         return {
-            _convert_key(arguments[0], key, path): _convert(
-                arguments[1], item, f"{path}.{key}"
-            )
+            _convert_key(arguments[0], key, path): _convert(arguments[1], item, f"{path}.{key}")
             for key, item in value.items()
         }
     if not isinstance(value, list | tuple):
         raise _expected("a list", path)
     if origin is list:
-        return [
-            _convert(arguments[0], item, f"{path}[{at}]")
-            for at, item in enumerate(value)
-        ]
+        return [_convert(arguments[0], item, f"{path}[{at}]") for at, item in enumerate(value)]
     if len(value) != len(arguments):
         raise _expected(f"a list of {len(arguments)}", path)
-    return tuple(
-        _convert(part, item, path) for part, item in zip(arguments, value, strict=True)
-    )
+    return tuple(_convert(part, item, path) for part, item in zip(arguments, value, strict=True))
 
 
 def _convert_record(kind: Any, value: Any, path: str) -> Any:

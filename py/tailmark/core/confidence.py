@@ -7,7 +7,6 @@ from collections.abc import Callable, Sequence
 from math import expm1, log1p
 
 from tailmark.core.beta import beta_cdf, beta_quantile
-from tailmark.core.report import Window
 
 # At 299 trials and no misses allowed, a device that truly misses 0.2% would pass 55% of the time.
 DEFAULT_MISSES_ALLOWED = 5
@@ -26,23 +25,14 @@ def upper_bound(misses: float, trials: float, confidence: float) -> float:
     return beta_quantile(confidence, misses + 1, trials - misses)
 
 
-def proves_within(
-    misses: float, trials: float, miss_rate: float, confidence: float
-) -> bool:
+def proves_within(misses: float, trials: float, miss_rate: float, confidence: float) -> bool:
     """upper_bound <= miss_rate, without the cost of finding the bound."""
-    return (
-        misses < trials
-        and beta_cdf(miss_rate, misses + 1, trials - misses) >= confidence
-    )
+    return misses < trials and beta_cdf(miss_rate, misses + 1, trials - misses) >= confidence
 
 
-def proves_beyond(
-    misses: float, trials: float, miss_rate: float, confidence: float
-) -> bool:
+def proves_beyond(misses: float, trials: float, miss_rate: float, confidence: float) -> bool:
     """lower_bound > miss_rate, likewise."""
-    return (
-        misses > 0 and beta_cdf(miss_rate, misses, trials - misses + 1) < 1 - confidence
-    )
+    return misses > 0 and beta_cdf(miss_rate, misses, trials - misses + 1) < 1 - confidence
 
 
 def fewest_trials(enough: Callable[[int], bool], more_than: int) -> int | None:
@@ -60,27 +50,21 @@ def fewest_trials(enough: Callable[[int], bool], more_than: int) -> int | None:
 
 def trials_needed(miss_rate: float, misses: int, confidence: float) -> int:
     """The fewest trials that pass with this many misses among them."""
-    found = fewest_trials(
-        lambda n: proves_within(misses, n, miss_rate, confidence), misses
-    )
+    found = fewest_trials(lambda n: proves_within(misses, n, miss_rate, confidence), misses)
     return found or _MOST_TRIALS
 
 
-def burst_factor(windows: Sequence[Window]) -> float:
+def burst_factor(windows: Sequence[Sequence[float]]) -> float:
     """How many times more the misses vary between windows than independent ones would."""
     trials = sum(window[0] for window in windows)
     misses = sum(window[1] for window in windows)
-    if len(windows) < 2 or misses in (0, trials):
+    if len(windows) < 2 or not 0 < misses / (trials or 1) < 1:
         return 1.0
     rate = misses / trials
     spread = sum((window[1] - window[0] * rate) ** 2 for window in windows)
-    return max(
-        1.0, len(windows) / (len(windows) - 1) * spread / (trials * rate * (1 - rate))
-    )
+    return max(1.0, len(windows) / (len(windows) - 1) * spread / (trials * rate * (1 - rate)))
 
 
 def chance_of_a_miss(miss_rate: float, requests: int) -> float:
     """In that many independent requests."""
-    return (
-        -expm1(requests * log1p(-miss_rate)) if miss_rate < 1 else float(requests > 0)
-    )
+    return -expm1(requests * log1p(-miss_rate)) if miss_rate < 1 else float(requests > 0)

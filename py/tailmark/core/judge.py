@@ -5,13 +5,7 @@ from dataclasses import replace
 from typing import TypeVar
 
 from tailmark.core.budget import check_once, check_rate
-from tailmark.core.candidates import (
-    Standing,
-    appeared,
-    bears_on,
-    candidate_labels,
-    standing_of,
-)
+from tailmark.core.candidates import Standing, appeared, bears_on, candidate_labels, standing_of
 from tailmark.core.errors import ReportError
 from tailmark.core.failures import explain_failure
 from tailmark.core.misses import count_misses
@@ -44,49 +38,36 @@ def judge(
     # An app's models all have to be on time; only a survey's are alternatives.
     surveyed = all(report.source == "survey" for report in reports)
     candidates = candidate_labels(series) if surveyed else [{}]
-    unfinished = [
-        one for one in reports if one.source == "survey" and one.state != "done"
-    ]
+    unfinished = [one for one in reports if one.source == "survey" and one.state != "done"]
     clock_step_us = max(report.clock_step_us for report in reports)
 
     def checks_of(one: Series, samples: Sequence[int] | None) -> list[Check]:
         checks = []
-        for budget in (
-            budget for budget in budgets if budget.covers(one.name, one.labels)
-        ):
+        for budget in (budget for budget in budgets if budget.covers(one.name, one.labels)):
             counted = one
             if samples and one.deadline_us != budget.deadline_us:
-                counted = series_from_samples(
-                    one.name, samples, budget.deadline_us, clock_step_us
-                )
-                counted = replace(counted, failed=one.failed)
+                counted = series_from_samples(one.name, samples, budget.deadline_us, clock_step_us)
+                if one.failed:  # the samples do not say when those trials ran
+                    counted = replace(one, deadline_us=None)
             misses = count_misses(counted, budget.deadline_us, clock_step_us)
             if one.name in STARTUP_STAGES and one.planned is None and len(reports) == 1:
                 checks.append(check_once(budget, one.trials, misses))
             else:
                 held = _budgets_held(one.labels, candidates, series, budgets)
-                checks.append(
-                    check_rate(budget, one.trials, misses, held, not unfinished)
-                )
+                checks.append(check_rate(budget, one.trials, misses, held, not unfinished))
         return checks
 
     stages = []
     for position, one in enumerate(series):
         samples = (samples_us or {}).get(position) if len(reports) == 1 else None
+        if samples and len(samples) != one.count:  # some of the readings would hide the rest
+            samples = None
         stages.append(describe_stage(one, checks_of(one, samples), samples))
     failures = _distinct(
-        [
-            explain_failure(failure, report)
-            for report in reports
-            for failure in report.failures
-        ]
+        [explain_failure(failure, report) for report in reports for failure in report.failures]
     )
-    standings = [
-        standing_of(labels, stages, budgets, failures) for labels in candidates
-    ]
-    judged = [
-        _candidate(one, clock_step_us / 1000, not unfinished) for one in standings
-    ]
+    standings = [standing_of(labels, stages, budgets, failures) for labels in candidates]
+    judged = [_candidate(one, clock_step_us / 1000, not unfinished) for one in standings]
     best = _best(judged, standings, bool(budgets))
     stopped = any(report.state == "stopped" for report in unfinished)
     return Result(
@@ -96,9 +77,7 @@ def judge(
         reports=len(reports),
         candidates=[one for one in judged if one.labels],
         stages=stages,
-        waterfall=draw_waterfall(reports[0])
-        if len(reports) == 1
-        else Waterfall([], None, None),
+        waterfall=draw_waterfall(reports[0]) if len(reports) == 1 else Waterfall([], None, None),
         failures=failures,
         errors=[] if stopped else _errors(budgets, stages, judged),
         notes=notes_on(reports, stages),
@@ -139,13 +118,10 @@ def _pooled(reports: Sequence[Report]) -> list[Series]:
 
 
 def _budgets_held(
-    labels: Labels,
-    candidates: list[Labels],
-    series: list[Series],
-    budgets: Sequence[Budget],
+    labels: Labels, candidates: list[Labels], series: list[Series], budgets: Sequence[Budget]
 ) -> int:
     """How many checks stand between a series' candidate and a pass."""
-    return max(
+    held = [
         sum(
             budget.covers(one.name, one.labels)
             for one in series
@@ -154,35 +130,27 @@ def _budgets_held(
         )
         for candidate in candidates
         if bears_on(labels, candidate)
-    )
+    ]
+    return max(held, default=1)
 
 
 def _candidate(standing: Standing, clock_step_ms: float, finished: bool) -> Candidate:
-    verdict, sentence = (
-        standing.verdict,
-        verdict_sentence(standing, clock_step_ms, finished),
-    )
+    verdict, sentence = (standing.verdict, verdict_sentence(standing, clock_step_ms, finished))
     if verdict == "pass" and not finished:  # every budget was on a once-per-visit stage
-        verdict, sentence = (
-            "inconclusive",
-            "Not sure: a run that ended early cannot pass.",
-        )
+        verdict, sentence = ("inconclusive", "Not sure: a run that ended early cannot pass.")
     return Candidate(standing.labels, verdict, bool(standing.fatal), sentence)
 
 
-def _best(
-    judged: list[Candidate], standings: list[Standing], budgeted: bool
-) -> Candidate:
+def _best(judged: list[Candidate], standings: list[Standing], budgeted: bool) -> Candidate:
     """The run's verdict is its best candidate's; the faster one wins a tie."""
 
-    def rank(pair: tuple[Candidate, Standing]) -> tuple[bool, int, bool, float]:
+    def rank(pair: tuple[Candidate, Standing]) -> tuple[bool, bool, int, bool, float]:
         candidate, standing = pair
-        means_ms = [
-            one.mean_ms for one in standing.stages if one.planned and one.mean_ms
-        ]
+        means_ms = [one.mean_ms for one in standing.stages if one.planned and one.mean_ms]
         return (
             # Having no budget must not hide that the candidates with one failed.
             budgeted and candidate.verdict is None,
+            not standing.has_own_budget,
             _BEST_FIRST.index(candidate.verdict),
             candidate.could_not_run,
             min(means_ms, default=float("inf")),
@@ -191,9 +159,7 @@ def _best(
     return min(zip(judged, standings, strict=True), key=rank)[0]
 
 
-def _errors(
-    budgets: Sequence[Budget], stages: list[Stage], judged: list[Candidate]
-) -> list[str]:
+def _errors(budgets: Sequence[Budget], stages: list[Stage], judged: list[Candidate]) -> list[str]:
     if all(candidate.could_not_run for candidate in judged):
         return ["Nothing could run to its end. Mend the failure and measure again."]
     seen = ", ".join(dict.fromkeys(stage.name for stage in stages)) or "none"

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from tailmark.core.confidence import burst_factor
 from tailmark.core.histogram import bucket_bounds_us
 from tailmark.core.report import Series, Window
 
@@ -15,6 +16,8 @@ class Misses:
     possible: int
     # The misses in order of time; None where the report does not tell.
     windows: Sequence[Window] | None
+    # Where it does not, the windows' maxima still show that the misses are this bursty or more.
+    least_burst_factor: float = 1.0
 
 
 def late_from_us(deadline_us: int, clock_step_us: int) -> tuple[int, int]:
@@ -26,9 +29,8 @@ def count_misses(series: Series, deadline_us: int, clock_step_us: int) -> Misses
     """Exact for the deadline that the series recorded; from its histogram for any other."""
     sure, possible = series.misses_sure, series.misses_possible
     if series.deadline_us == deadline_us and sure is not None and possible is not None:
-        return Misses(
-            sure + series.failed, possible + series.failed, series.windows or None
-        )
+        windows = series.windows if len(series.windows) > 1 else None
+        return Misses(sure + series.failed, possible + series.failed, windows)
     sure_us, possible_us = late_from_us(deadline_us, clock_step_us)
     sure, possible = 0, series.histogram.zero if possible_us <= 0 else 0
     for index, count in series.histogram.buckets.items():
@@ -42,4 +44,19 @@ def count_misses(series: Series, deadline_us: int, clock_step_us: int) -> Misses
         sure = max(sure, 1)
     if series.count and series.min_us < possible_us:
         possible = min(possible, series.count - 1)
-    return Misses(sure + series.failed, possible + series.failed, None)
+    sure, possible = sure + series.failed, possible + series.failed
+    return Misses(sure, possible, None, _least_burst_factor(series, possible, possible_us))
+
+
+def _least_burst_factor(series: Series, misses: int, late_us: int) -> float:
+    """Spreads the misses evenly over the windows that can hold one."""
+    room = [
+        trials if max_us >= late_us or (series.failed and recorded) else 0
+        for trials, recorded, _, max_us in series.windows
+    ]
+    if not any(room):
+        return 1.0
+    share = min(1.0, misses / sum(room))
+    return burst_factor(
+        [(window[0], share * held) for window, held in zip(series.windows, room, strict=True)]
+    )

@@ -11,9 +11,7 @@ _BURSTS_WORTH_A_NOTE = 1.5
 
 def notes_on(reports: Sequence[Report], stages: Sequence[Stage]) -> list[str]:
     notes = [*_report_notes(reports)]
-    hidden = dict.fromkeys(
-        stage.name for stage in stages if stage.startup and stage.interrupted
-    )
+    hidden = dict.fromkeys(stage.name for stage in stages if stage.startup and stage.interrupted)
     if hidden:
         notes.append(
             f"The tab was hidden or the device slept during {', '.join(hidden)}; "
@@ -65,8 +63,8 @@ def _stage_notes(stage: Stage) -> Iterator[str]:
     for check in stage.checks:
         if check.burst_factor is None and check.trials and not check.once:
             yield (
-                f"{name} was recorded for another deadline, so whether its misses come in bursts "
-                "is unknown; the bound assumes that they do not."
+                f"{name} was recorded for another deadline or without its order, so whether its "
+                "misses come in bursts is unknown; the bound may promise too much."
             )
         elif check.burst_factor and check.burst_factor >= _BURSTS_WORTH_A_NOTE:
             yield (

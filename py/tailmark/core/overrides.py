@@ -38,12 +38,8 @@ def override_numbers(plan: Plan, given: Mapping[str, object], prefix: str = "") 
     if "deadline" in given:
         deadline_us = parse_duration_us(given["deadline"], name("deadline"))
         # One budget takes the place of them all, with the strictest one's miss rate.
-        like: Plan | Budget = min(
-            headline, key=lambda budget: budget.miss_rate, default=plan
-        )
+        like: Plan | Budget = min(headline, key=lambda budget: budget.miss_rate, default=plan)
         others = [budget for budget in plan.budgets if budget.stage != HEADLINE_STAGE]
-        plan.budgets = [
-            Budget(HEADLINE_STAGE, deadline_us, like.miss_rate, like.confidence)
-        ]
+        plan.budgets = [Budget(HEADLINE_STAGE, deadline_us, like.miss_rate, like.confidence)]
         plan.budgets += others
     return plan

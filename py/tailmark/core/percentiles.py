@@ -39,9 +39,7 @@ class Distribution:
     @classmethod
     def _from_counts(cls, counts: Iterable[tuple[float, int]]) -> "Distribution":
         pairs = list(counts)
-        return cls(
-            [value for value, _ in pairs], list(accumulate(count for _, count in pairs))
-        )
+        return cls([value for value, _ in pairs], list(accumulate(count for _, count in pairs)))
 
     def percentile_us(self, quantile: float) -> float:
         rank = nearest_rank(quantile, self.cumulative[-1])

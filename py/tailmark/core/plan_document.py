@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 from dataclasses import replace
-from math import isfinite
+from sys import float_info
 
 from tailmark.core.errors import PlanError
 from tailmark.core.overrides import override_numbers, read_trials
@@ -27,9 +27,7 @@ _PLAN_KEYS = (
     *("packages", "workload", "budget", "deadline", "miss_rate", "confidence"),
     *("trials", "warmup", "time_cap", "timeout", "seed", "survey", "tags"),
 )
-_MOST_WORKLOADS = (
-    8  # each backend of each adds a dozen series to a report that holds 256
-)
+_MOST_WORKLOADS = 8  # each backend of each adds a dozen series to a report that holds 256
 _MOST_BUDGETS = 32
 _name = text(100)
 _reference = text(4096)
@@ -40,9 +38,7 @@ _threads = whole(1, 64)
 def read_plan(document: Mapping[str, object], flags: Mapping[str, str]) -> Plan:
     top = Table(document, "", (*_PLAN_KEYS, *_WORKLOAD_KEYS, *_STEP_KEYS))
     plan = Plan(_workloads(top, flags))
-    plan.packages = top.get(
-        "packages", list_of(_reference, may_be_empty=True), plan.packages
-    )
+    plan.packages = top.get("packages", list_of(_reference, may_be_empty=True), plan.packages)
     plan.miss_rate = top.get("miss_rate", parse_share, plan.miss_rate)
     plan.confidence = top.get("confidence", parse_confidence, plan.confidence)
     plan.trials = top.get("trials", read_trials, None)
@@ -52,25 +48,17 @@ def read_plan(document: Mapping[str, object], flags: Mapping[str, str]) -> Plan:
     plan.seed = top.get("seed", whole(0, 2**32 - 1), plan.seed)
     plan.survey = top.get("survey", _name, None)
     plan.tags = top.get("tags", table_of(_label, most=16), {})
-    plan.budgets = top.get(
-        "budget", list_of(lambda value, key: _budget(value, key, plan)), []
-    )
+    plan.budgets = top.get("budget", list_of(lambda value, key: _budget(value, key, plan)), [])
     if deadline_us := top.get("deadline", parse_duration_us, None):
-        plan.budgets.insert(
-            0, Budget(HEADLINE_STAGE, deadline_us, plan.miss_rate, plan.confidence)
-        )
+        plan.budgets.insert(0, Budget(HEADLINE_STAGE, deadline_us, plan.miss_rate, plan.confidence))
     if len(plan.budgets) > _MOST_BUDGETS:
-        raise PlanError(
-            f"The plan has {len(plan.budgets)} budgets. Keep {_MOST_BUDGETS} at most."
-        )
+        raise PlanError(f"The plan has {len(plan.budgets)} budgets. Keep {_MOST_BUDGETS} at most.")
     return override_numbers(plan, flags, prefix="--")
 
 
 def model_name(reference: str) -> str:
     """'hf:Xenova/all-MiniLM-L6-v2/onnx/model.onnx' is better known by its repository."""
-    parts = re.split(
-        r"[/\\]", reference.partition("?")[0] if "://" in reference else reference
-    )
+    parts = re.split(r"[/\\]", reference.partition("?")[0] if "://" in reference else reference)
     name = parts[1] if reference.startswith("hf:") and len(parts) > 1 else parts[-1]
     return name.removesuffix(".onnx")[:100] or "model"
 
@@ -82,9 +70,7 @@ def _workloads(top: Table, flags: Mapping[str, str]) -> list[Workload]:
             raise PlanError(
                 f"{misplaced[0]} cannot stand beside [[workload]]. Move it to a [[workload.step]]."
             )
-        workloads = top.require(
-            "workload", list_of(lambda one, key: _workload(one, key, shared))
-        )
+        workloads = top.require("workload", list_of(lambda one, key: _workload(one, key, shared)))
     else:
         named = top.get("model", _reference, None)
         workloads = [
@@ -97,21 +83,15 @@ def _workloads(top: Table, flags: Mapping[str, str]) -> list[Workload]:
             for at, model in enumerate([named] if named else BUNDLED_MODELS)
         ]
     if "model" in flags:
-        workloads = [
-            _flagged_workload(_reference(flags["model"], "--model"), workloads)
-        ]
+        workloads = [_flagged_workload(_reference(flags["model"], "--model"), workloads)]
     if "backend" in flags:
         backends = _backends(flags["backend"], "--backend")
         workloads = [replace(workload, backends=backends) for workload in workloads]
     names = [workload.name.lower() for workload in workloads]
     if repeated := [name for name in names if names.count(name) > 1]:
-        raise PlanError(
-            f"Two workloads are named {repeated[0]!r}. Give each a name of its own."
-        )
+        raise PlanError(f"Two workloads are named {repeated[0]!r}. Give each a name of its own.")
     if len(workloads) > _MOST_WORKLOADS:
-        raise PlanError(
-            f"The plan has {len(workloads)} workloads. Keep {_MOST_WORKLOADS} at most."
-        )
+        raise PlanError(f"The plan has {len(workloads)} workloads. Keep {_MOST_WORKLOADS} at most.")
     return workloads
 
 
@@ -121,9 +101,7 @@ def _flagged_workload(model: str, workloads: list[Workload]) -> Workload:
         if workload.name == model:
             return replace(workload, optional=False)
     first = workloads[0]
-    return replace(
-        first, name=model_name(model), steps=[replace(first.steps[0], model=model)]
-    )
+    return replace(first, name=model_name(model), steps=[replace(first.steps[0], model=model)])
 
 
 def _settings(table: Table, inherited: Workload) -> Workload:
@@ -139,9 +117,7 @@ def _workload(value: object, key: str, shared: Workload) -> Workload:
     table = Table(value, key, ("name", "step", *_WORKLOAD_KEYS))
     steps = table.require("step", list_of(_listed_step))
     if len(steps) > 1:
-        raise PlanError(
-            f"{key} has {len(steps)} steps. Give each model a workload of its own."
-        )
+        raise PlanError(f"{key} has {len(steps)} steps. Give each model a workload of its own.")
     name = table.get("name", _name, model_name(steps[0].model))
     return replace(_settings(table, shared), name=name, steps=steps)
 
@@ -176,12 +152,10 @@ def _load(value: object, key: str) -> Load:
 def _range(value: object, key: str) -> tuple[float, float]:
     match value:
         case [int() | float() as low, int() | float() as high] if (
-            isfinite(low) and isfinite(high) and low <= high
+            -float_info.max <= low <= high <= float_info.max
         ):
             return float(low), float(high)
-    raise PlanError(
-        f"{key} is {value!r}. Give the lowest and highest value, such as [0, 255]."
-    )
+    raise PlanError(f"{key} is {value!r}. Give the lowest and highest value, such as [0, 255].")
 
 
 def _label(value: object, key: str) -> str:
@@ -189,9 +163,7 @@ def _label(value: object, key: str) -> str:
 
 
 def _budget(value: object, key: str, plan: Plan) -> Budget:
-    table = Table(
-        value, key, ("stage", "deadline", "miss_rate", "confidence", "labels")
-    )
+    table = Table(value, key, ("stage", "deadline", "miss_rate", "confidence", "labels"))
     return Budget(
         table.get("stage", _name, HEADLINE_STAGE),
         table.require("deadline", parse_duration_us),

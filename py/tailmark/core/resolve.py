@@ -13,7 +13,7 @@ from tailmark.core.overrides import MOST_TRIALS, override_numbers
 from tailmark.core.plan import Backend, Plan, Step, Workload
 from tailmark.core.report import Budget, Labels
 from tailmark.core.stages import HEADLINE_STAGE
-from tailmark.core.table import one_of
+from tailmark.core.table import one_of, text
 
 # A link is not trusted: it chooses among what the plan offers, and sets bounded numbers.
 URL_PARAMETERS = ("model", "backend", "trials", "deadline", "miss_rate", "confidence")
@@ -42,10 +42,9 @@ class ResolvedPlan:
 
 def resolve(manifest: Manifest, parameters: Mapping[str, str]) -> ResolvedPlan:
     """Parameters that are not ours, such as a mail system's, are ignored."""
-    spelled = {
-        key.replace("-", "_"): value.strip() for key, value in parameters.items()
-    }
-    overrides = {key: spelled[key] for key in URL_PARAMETERS if spelled.get(key)}
+    spelled = {key.replace("-", "_"): value.strip() for key, value in parameters.items()}
+    # They go into the report, which the collector would refuse over a text that is too long.
+    overrides = {key: text(100)(spelled[key], key) for key in URL_PARAMETERS if spelled.get(key)}
     plan = override_numbers(manifest.plan, overrides)
     chosen = _chosen(plan, overrides)
     candidates = [
@@ -85,38 +84,25 @@ def choices(manifest: Manifest) -> list[Choice]:
     found = []
     for model in ("", *(workload.name for workload in manifest.plan.workloads)):
         workloads = _chosen(manifest.plan, {"model": model} if model else {})
-        for backend in (
-            "",
-            *dict.fromkeys(b for one in workloads for b in one.backends),
-        ):
+        for backend in ("", *dict.fromkeys(b for one in workloads for b in one.backends)):
             resolved = resolve(manifest, {"model": model, "backend": backend})
-            found.append(
-                Choice(model, backend, resolved.workload_key, resolved.budgets)
-            )
+            found.append(Choice(model, backend, resolved.workload_key, resolved.budgets))
     return found
 
 
 def _chosen(plan: Plan, overrides: Labels) -> list[Workload]:
     chosen = [workload for workload in plan.workloads if not workload.optional]
     if "model" in overrides:
-        name = one_of(workload.name for workload in plan.workloads)(
-            overrides["model"], "model"
-        )
+        name = one_of(workload.name for workload in plan.workloads)(overrides["model"], "model")
         chosen = [workload for workload in plan.workloads if workload.name == name]
     if "backend" in overrides:
         offered = [backend for workload in chosen for backend in workload.backends]
         backend = one_of(offered)(overrides["backend"], "backend")
-        chosen = [
-            replace(one, backends=[backend])
-            for one in chosen
-            if backend in one.backends
-        ]
+        chosen = [replace(one, backends=[backend]) for one in chosen if backend in one.backends]
     return chosen
 
 
-def _default_budgets(
-    plan: Plan, workloads: list[Workload], manifest: Manifest
-) -> list[Budget]:
+def _default_budgets(plan: Plan, workloads: list[Workload], manifest: Manifest) -> list[Budget]:
     """A bundled model's own, where the plan sets none on its inference."""
     defaults = []
     for workload in workloads:
@@ -124,26 +110,19 @@ def _default_budgets(
         deadline_us = manifest.models[workload.steps[0].model].default_deadline_us
         if deadline_us and not _headline_budgets(plan.budgets, labels):
             defaults.append(
-                Budget(
-                    HEADLINE_STAGE, deadline_us, plan.miss_rate, plan.confidence, labels
-                )
+                Budget(HEADLINE_STAGE, deadline_us, plan.miss_rate, plan.confidence, labels)
             )
     return defaults
 
 
 def _headline_budgets(budgets: list[Budget], labels: Labels) -> list[Budget]:
-    return [
-        one
-        for one in budgets
-        if one.stage == HEADLINE_STAGE and bears_on(one.labels, labels)
-    ]
+    return [one for one in budgets if one.stage == HEADLINE_STAGE and bears_on(one.labels, labels)]
 
 
 def _trials_for(labels: Labels, budgets: list[Budget], plan: Plan) -> int:
     limits: list[Budget | Plan] = [*_headline_budgets(budgets, labels)] or [plan]
     needed = max(
-        trials_needed(limit.miss_rate, DEFAULT_MISSES_ALLOWED, limit.confidence)
-        for limit in limits
+        trials_needed(limit.miss_rate, DEFAULT_MISSES_ALLOWED, limit.confidence) for limit in limits
     )
     return min(needed, MOST_TRIALS)
 
@@ -161,9 +140,7 @@ def _workload_key(manifest: Manifest, runs: list[Run]) -> str:
                 "backend": run.backend,
                 "threads": run.threads,
                 "model": run.model.file.sha256,
-                "external": sorted(
-                    asset.sha256 for asset in run.model.external.values()
-                ),
+                "external": sorted(asset.sha256 for asset in run.model.external.values()),
                 "inputs": run.inputs and run.inputs.sha256,
                 "sizes": to_json([run.step.dims, run.step.shapes, run.step.ranges]),
             }

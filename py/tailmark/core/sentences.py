@@ -29,34 +29,35 @@ def verdict_sentence(standing: Standing, clock_step_ms: float, finished: bool) -
     budgeted = [stage for stage in standing.stages if stage.checks]
     stage = min(budgeted, key=lambda stage: severity(stage.checks[0]), default=None)
     if standing.unmet and standing.verdict != "fail":
-        why = (
-            "was never measured" if finished else "was not reached before the run ended"
-        )
+        why = "was never measured" if finished else "was not reached before the run ended"
         return f"Not sure: {name_of(standing.labels, standing.unmet[0].stage)} {why}."
     if stage is None:
         return _unbudgeted(standing.stages, clock_step_ms)
     check = stage.checks[0]
-    opening = {"pass": "On time", "fail": "Late", "inconclusive": "Not sure"}[
-        check.verdict
-    ]
+    opening = {"pass": "On time", "fail": "Late", "inconclusive": "Not sure"}[check.verdict]
     deadline = format_ms(check.deadline_ms, digits=9)
     if not check.trials:
         return f"{opening}: {_subject(stage)} has no uninterrupted trial to judge."
     if check.once:
-        took = (
-            "failed"
-            if stage.max_ms is None
-            else f"took {format_ms(stage.max_ms, digits=4)}"
-        )
+        took = _took(stage, check, clock_step_ms)
         return f"{opening}: {_subject(stage)} {took} on this visit; its deadline is {deadline}."
     misses = f"{check.misses:,}"
     if check.misses_sure < check.misses:
         misses = f"{check.misses_sure:,} to {misses}"
+    watched = f" over {format_ms(stage.watched_ms)}" if stage.watched_ms else ""
     return (
         f"{opening}: {_subject(stage)} missed its {deadline} deadline in {misses} of "
-        f"{check.trials:,} requests over {format_ms(stage.watched_ms)}, "
-        f"{_meaning(check, finished)}."
+        f"{check.trials:,} requests{watched}, {_meaning(check, finished)}."
     )
+
+
+def _took(stage: Stage, check: Check, clock_step_ms: float) -> str:
+    if stage.failed or stage.max_ms is None:
+        return "failed"
+    # Rounding must not make a time look like the deadline, or land on its other side.
+    near = abs(stage.max_ms - check.deadline_ms) <= check.deadline_ms / 1000
+    took = format_ms(stage.max_ms, clock_step_ms, digits=12 if near else 4)
+    return f"took up to {took}" if stage.count > 1 else f"took {took}"
 
 
 def _meaning(check: Check, finished: bool) -> str:
@@ -80,9 +81,7 @@ def _meaning(check: Check, finished: bool) -> str:
 
 def _unbudgeted(stages: list[Stage], clock_step_ms: float) -> str:
     measured = [stage for stage in stages if not stage.startup and stage.count]
-    stage = max(
-        measured, key=lambda one: (one.name == HEADLINE_STAGE, one.count), default=None
-    )
+    stage = max(measured, key=lambda one: (one.name == HEADLINE_STAGE, one.count), default=None)
     if stage is None or stage.p50_ms is None or stage.max_ms is None:
         return "No deadline was set, so there is no verdict."
     return (

@@ -45,13 +45,9 @@ def severity(check: Check) -> tuple[int, bool, float]:
     )
 
 
-def describe_stage(
-    series: Series, checks: list[Check], samples_us: Sequence[int] | None
-) -> Stage:
+def describe_stage(series: Series, checks: list[Check], samples_us: Sequence[int] | None) -> Stage:
     distribution = (
-        Distribution.from_samples(samples_us)
-        if samples_us
-        else Distribution.from_series(series)
+        Distribution.from_samples(samples_us) if samples_us else Distribution.from_series(series)
     )
     at_maximum = [
         name
@@ -69,10 +65,7 @@ def describe_stage(
 
     checks = sorted(checks, key=severity)
     deciding = checks[0] if checks else None
-    misses_hold = (
-        deciding is not None
-        and deciding.deadline_ms == (series.deadline_us or 0) / 1000
-    )
+    misses_hold = deciding is not None and deciding.deadline_ms == (series.deadline_us or 0) / 1000
     repeated = series.trials > 1
     return Stage(
         name=series.name,
@@ -107,9 +100,7 @@ def describe_stage(
 def _tail(distribution: Distribution, trials: int) -> list[TailPoint]:
     """A failed trial is slower than any reading, so it keeps the curve from reaching zero."""
     points: list[TailPoint] = []
-    for value_us, at_or_below in zip(
-        distribution.values_us, distribution.cumulative, strict=True
-    ):
+    for value_us, at_or_below in zip(distribution.values_us, distribution.cumulative, strict=True):
         point = TailPoint(value_us / 1000, 1 - at_or_below / trials)
         if (
             not points
@@ -130,8 +121,6 @@ def _timeline(series: Series, misses_hold: bool) -> list[TimelinePoint]:
         if sum_us or misses < trials:
             mean_ms = min(sum_us / completed, max_us) / 1000
             known_misses = misses if misses_hold else None
-            points.append(
-                TimelinePoint(first_trial, trials, mean_ms, max_us / 1000, known_misses)
-            )
+            points.append(TimelinePoint(first_trial, trials, mean_ms, max_us / 1000, known_misses))
         first_trial += trials
     return points

@@ -11,9 +11,7 @@ Reader = Callable[[object, str], T]
 
 
 def did_you_mean(word: str, known: Iterable[str]) -> str:
-    from difflib import (
-        get_close_matches,
-    )  # only a wrong plan pays for this import in Pyodide
+    from difflib import get_close_matches  # only a wrong plan pays for this import in Pyodide
 
     nearest = get_close_matches(word.lower(), list(known), n=1, cutoff=0.5)
     return f" Did you mean {nearest[0]!r}?" if nearest else ""
@@ -34,9 +32,7 @@ class Table:
                 )
 
     def get(self, key: str, read: Reader[T], default: T) -> T:
-        return (
-            read(self.values[key], self.prefix + key) if key in self.values else default
-        )
+        return read(self.values[key], self.prefix + key) if key in self.values else default
 
     def require(self, key: str, read: Reader[T]) -> T:
         if key not in self.values:
@@ -47,9 +43,7 @@ class Table:
 def text(longest: int) -> Reader[str]:
     def read(value: object, key: str) -> str:
         if not isinstance(value, str) or not 0 < len(value.strip()) <= longest:
-            raise PlanError(
-                f"{key} is {value!r}. Give text of 1 to {longest} characters."
-            )
+            raise PlanError(f"{key} is {value!r}. Give text of 1 to {longest} characters.")
         return value.strip()
 
     return read
@@ -58,12 +52,8 @@ def text(longest: int) -> Reader[str]:
 def whole(lowest: int, highest: int) -> Reader[int]:
     def read(value: object, key: str) -> int:
         digits = str(value).strip()
-        if not (
-            digits.isdecimal() and len(digits) < 20 and lowest <= int(digits) <= highest
-        ):
-            raise PlanError(
-                f"{key} is {value!r}. Give a whole number from {lowest} to {highest}."
-            )
+        if not (digits.isdecimal() and len(digits) < 20 and lowest <= int(digits) <= highest):
+            raise PlanError(f"{key} is {value!r}. Give a whole number from {lowest} to {highest}.")
         return int(digits)
 
     return read
@@ -76,9 +66,7 @@ def one_of(options: Iterable[T]) -> Reader[T]:
         name = str(value).strip().lower()
         if name not in by_name:
             allowed = ", ".join(map(str, by_name.values()))
-            raise PlanError(
-                f"{key} is {value!r}.{did_you_mean(name, by_name)} Allowed: {allowed}."
-            )
+            raise PlanError(f"{key} is {value!r}.{did_you_mean(name, by_name)} Allowed: {allowed}.")
         return by_name[name]
 
     return read

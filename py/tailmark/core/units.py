@@ -6,9 +6,7 @@ from decimal import Decimal
 from tailmark.core.errors import PlanError
 
 _MICROSECONDS = {"us": 1, "µs": 1, "μs": 1, "ms": 10**3, "s": 10**6, "min": 6 * 10**7}
-_QUANTITY = re.compile(
-    r"\s*(\d{1,15}(?:\.\d*)?|\.\d+)(e[-+]?\d{1,2})?\s*(\D*?)\s*", re.ASCII
-)
+_QUANTITY = re.compile(r"\s*(\d{1,15}(?:\.\d*)?|\.\d+)(e[-+]?\d{1,2})?\s*(\D*?)\s*", re.ASCII)
 _LONGEST_US = 24 * 3600 * 10**6
 _RAREST_SHARE = Decimal("1e-9")
 
@@ -47,9 +45,7 @@ def parse_share(value: object, key: str) -> float:
 def parse_confidence(value: object, key: str) -> float:
     confidence = parse_share(value, key)
     if confidence < 0.5:  # the lower bound would lie above the upper one
-        raise PlanError(
-            f"{key} is {value!r}. Give a confidence of 50% or more, such as '95%'."
-        )
+        raise PlanError(f"{key} is {value!r}. Give a confidence of 50% or more, such as '95%'.")
     return confidence
 
 

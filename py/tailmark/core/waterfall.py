@@ -19,12 +19,8 @@ def unaccounted_us(total: Span, parts: Iterable[Span]) -> int:
 
 
 def draw_waterfall(report: Report) -> Waterfall:
-    totals = [
-        span for span in report.spans if report.series[span.series].name == FIRST_RESULT
-    ]
-    parts = [
-        span for span in report.spans if report.series[span.series].name != FIRST_RESULT
-    ]
+    totals = [span for span in report.spans if report.series[span.series].name == FIRST_RESULT]
+    parts = [span for span in report.spans if report.series[span.series].name != FIRST_RESULT]
     bars = [
         Bar(
             name=report.series[span.series].name,
@@ -38,6 +34,4 @@ def draw_waterfall(report: Report) -> Waterfall:
     ]
     if not totals:
         return Waterfall(bars, None, None)
-    return Waterfall(
-        bars, totals[0].duration_us / 1000, unaccounted_us(totals[0], parts) / 1000
-    )
+    return Waterfall(bars, totals[0].duration_us / 1000, unaccounted_us(totals[0], parts) / 1000)

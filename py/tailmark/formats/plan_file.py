@@ -19,42 +19,28 @@ def read_plan_file(path: Path | None, flags: Mapping[str, str]) -> Plan:
 
 def _document(path: Path) -> dict[str, object]:
     if path.suffix.lower() == ".onnx":
-        raise PlanError(
-            f"{path} is a model, not a plan. Measure it with --model {path}."
-        )
+        raise PlanError(f"{path} is a model, not a plan. Measure it with --model {path}.")
     try:
         with path.open("rb") as file:
             data = file.read(_LARGEST_BYTES + 1)
     except OSError as error:
-        raise PlanError(
-            f"Cannot read the plan {path}: {error.strerror}. Check the path."
-        ) from None
+        raise PlanError(f"Cannot read the plan {path}: {error.strerror}. Check the path.") from None
     if len(data) > _LARGEST_BYTES:
         raise PlanError(f"{path} is over 1 MiB, which no plan is. Give a TOML file.")
     text = decode_text(data, str(path))
     try:
         return tomllib.loads(text)
     except (ValueError, RecursionError) as error:
-        raise PlanError(
-            f"{path} is not valid TOML: {error}.{_hint(text, error)}"
-        ) from None
+        raise PlanError(f"{path} is not valid TOML: {error}.{_hint(text, error)}") from None
 
 
 def _hint(text: str, error: Exception) -> str:
     found = re.search(r"at line (\d+)", str(error))
-    line = (
-        text.split("\n")[int(found[1]) - 1]
-        if found
-        else text.rstrip().rpartition("\n")[2]
-    )
+    line = text.split("\n")[int(found[1]) - 1] if found else text.rstrip().rpartition("\n")[2]
     if re.search("[\u2018\u2019\u201c\u201d]", line):
         remedy = "Use straight quotes, not curly ones."
     elif "\\" in line:
-        remedy = (
-            "Put a Windows path in single quotes, or write it with forward slashes."
-        )
+        remedy = "Put a Windows path in single quotes, or write it with forward slashes."
     else:
-        remedy = (
-            'Each setting is key = value, once, with text in quotes: deadline = "10ms".'
-        )
+        remedy = 'Each setting is key = value, once, with text in quotes: deadline = "10ms".'
     return f" The line reads: {line.strip()[:200]}\n{remedy}"

@@ -1,0 +1,72 @@
+"""The recorder counts in TypeScript what core judges in Python."""
+
+import json
+import subprocess
+from pathlib import Path
+from random import Random
+
+import pytest
+
+from scripts.generate_types import TARGET, generate
+from tailmark.core.codec import from_json
+from tailmark.core.histogram import bucket_bounds_us, bucket_index
+from tailmark.core.report import Series
+from tailmark.core.series import series_from_samples
+
+ROOT = Path(__file__).parents[3]
+BUNDLE = """require("esbuild").buildSync({
+  entryPoints: ["web/probe/series.ts"], bundle: true, globalName: "probe", write: false,
+}).outputFiles[0].text"""
+# The ends of every bucket up to 2^40, and every duration up to four million.
+MISPLACED = """(buckets) => buckets.flatMap(([index, lowest, highest]) => {
+  const wrong = [lowest, highest].filter((us) => probe.bucketIndex(us) !== index);
+  for (let us = lowest; us < Math.min(highest, 4e6); us++)
+    if (probe.bucketIndex(us) !== index) wrong.push(us);
+  return wrong;
+})"""
+RECORD = """(cases) => cases.map(([samples, deadline, step]) => {
+  const series = probe.createSeries("x", {}, deadline ?? undefined);
+  for (const us of samples) probe.addReading(series, us, step);
+  return { ...series, watched_us: series.sum_us };
+})"""
+BUCKETS = [
+    (index, *bucket_bounds_us(index))
+    for index in range(-1, 40 * 64 + 1)
+    if bucket_bounds_us(index)[0] <= bucket_bounds_us(index)[1]
+]
+
+
+def node(program):
+    command = ["node", "--input-type=commonjs", "-p"]
+    return subprocess.check_output(command, input=program, cwd=ROOT, encoding="utf-8")
+
+
+@pytest.fixture(scope="module")
+def bundle():
+    return node(BUNDLE)
+
+
+def in_node(bundle, function, argument):
+    return json.loads(node(f"{bundle};JSON.stringify(({function})({json.dumps(argument)}))"))
+
+
+def test_every_duration_up_to_three_days_lands_in_the_same_bucket(bundle):
+    assert all(bucket_index(low) == bucket_index(high) == index for index, low, high in BUCKETS)
+    assert [low for _, low, _ in BUCKETS[1:]] == [high + 1 for _, _, high in BUCKETS[:-1]]
+    # Past 2^38 us (three days), a double's logarithm can no longer tell every edge's sides apart.
+    assert [us for us in in_node(bundle, MISPLACED, BUCKETS) if us <= 2**38] == []
+
+
+def test_both_record_the_same_series(bundle):
+    random = Random(0)
+    cases = [
+        ([random.choice([0, 1, 7, 10_000, 10**7]) + random.randint(0, 10) for _ in range(n)], *rule)
+        for n in (0, 1, 63, 64, 65, 128, 129, 1049, 4097)
+        for rule in ((None, 0), (10_005, 0), (10_005, 1), (10_005, 5), (3, 100))
+    ]
+    recorded = [from_json(Series, one) for one in in_node(bundle, RECORD, cases)]
+    assert recorded == [series_from_samples("x", *case) for case in cases]
+
+
+def test_the_generated_types_are_current():
+    assert TARGET.read_text(encoding="utf-8") == generate(), "Run scripts/generate_types.py"
