@@ -5,7 +5,7 @@ import { median } from "./support/medians";
 import { withSite } from "./support/site";
 
 const PAIRS = Number(process.env.TAILMARK_BENCH_PAIRS ?? 8);
-const TIMEOUT_MS = 120_000;
+const TIMEOUT_MS = 60_000;
 
 await withSite("", async ({ url, manifest }) => {
   const productUrl = `${url}?backend=wasm`;

@@ -5,11 +5,17 @@ import json
 import math
 
 import js
-import numpy as np
+import pyodide_js
 from pyodide.ffi import to_js
 
 
 async def main() -> None:
+    await pyodide_js.loadPackage("micropip")
+    import micropip
+
+    await micropip.install("numpy")
+    import numpy as np
+
     given = json.loads(js.given)
     size = math.prod(map(int, given["shape"].split("×")))
     readings = await js.runModel(to_js(np.abs(np.sin(np.arange(size, dtype=np.float32)))))

@@ -7,7 +7,6 @@ tag.src = "bare.py";
 // The package cache and the error plugin only add work to a first visit.
 const config = {
   interpreter: given.get("pyodide"),
-  packages: ["numpy"],
   packages_cache: "never",
   plugins: ["!error"],
 };

@@ -30,6 +30,7 @@ export async function timeToVerdict_ms(page: Page, url: string, timeout_ms: numb
       observer.disconnect();
     }).observe(document, { childList: true, subtree: true });
   });
+  page.on("pageerror", (error) => console.error(error.message));
   const [message] = await Promise.all([
     page.waitForEvent("console", {
       predicate: (one) => one.text().startsWith("verdict "),
