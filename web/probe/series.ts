@@ -2,7 +2,7 @@ import type { Labels, Series } from "../documents";
 
 const MOST_WINDOWS = 64;
 
-/** The bucket (b^i, b^(i+1)], b = 2^(1/64). A test holds every edge to core's exact arithmetic. */
+/** The bucket (b^i, b^(i+1)], b = 2^(1/64). The same as core's exact one for up to three days. */
 export const bucketIndex = (duration_us: number): number =>
   Math.ceil(Math.log2(duration_us) * 64) - 1;
 

@@ -130,7 +130,7 @@ async function createSession(
   const model = await read(run.model.file, candidate);
   const external: { path: string; data: Uint8Array<ArrayBuffer> }[] = [];
   for (const [path, asset] of Object.entries(run.model.external)) {
-    external.push({ path, data: await read(asset, { ...candidate, module: path }) });
+    external.push({ path, data: await read(asset, { ...candidate, module: path.slice(-100) }) });
   }
   return visit.stage("session.create", candidate, "session_create", async (stage) => {
     const buffers = [model.buffer, ...external.map(({ data }) => data.buffer)];

@@ -87,8 +87,8 @@ async function measure(
 }
 
 async function measureFiles(files: File[]): Promise<void> {
-  // Without Python nothing can be measured, and the page already says why.
-  if (!site || !python) return;
+  // Without Python nothing can be measured; saying why again is the answer.
+  if (!site || !python) return page.showFailures(explainFailures(visit.report));
   const manifest = site;
   visit = new Visit();
   const parameters = { ...urlParameters(), model: "" };

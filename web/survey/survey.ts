@@ -51,6 +51,10 @@ export async function runSurvey(survey: Survey): Promise<void> {
     // Only a visit that did all of the plan's start-up has a time to first result.
     let awaitingFirstResult = !survey.python && (await loadPackages(visit, python, manifest));
     const { runs } = await resolvePlan(survey, python);
+    // Listed at once, so that a run that ends early is not judged on the candidates it reached.
+    for (const { name, backend } of runs) {
+      visit.recorder.seriesOf("runtime.load", { model: name, backend });
+    }
     const onFirstResult = (end_ms: number): void => {
       if (awaitingFirstResult) visit.recordFromStart("first_result", end_ms);
       awaitingFirstResult = false;

@@ -12,6 +12,7 @@ from tailmark.site.cache import cache_key
 from tailmark.site.files import Files, SiteFile
 
 BUILT_ASSETS = Path(__file__).parent.parent / "_assets"
+_LICENCES = "THIRD_PARTY_LICENSES.txt"
 ORT_MODULES = {"wasm": "ort.wasm.min.mjs", "webgpu": "ort.webgpu.min.mjs"}
 # The glue and the wasm that each of those modules loads, less their suffixes.
 ORT_BINARIES = {"wasm": "ort-wasm-simd-threaded", "webgpu": "ort-wasm-simd-threaded.asyncify"}
@@ -45,7 +46,9 @@ class Assets:
 
     def page(self) -> Files:
         self._existing("page/index.html")
-        return self._folder("page")
+        # A site hands out the runtimes, so their licences go with it.
+        licences = SiteFile.from_path(self._existing(_LICENCES))
+        return {**self._folder("page"), _LICENCES: licences}
 
     def publish_runtimes(self, files: Files, backends: Collection[str]) -> Runtimes:
         pyscript, ort = self._runtime("pyscript"), self._runtime("onnxruntime")

@@ -11,7 +11,7 @@ export interface Fault {
   headers?: Record<string, string>;
 }
 
-export interface Proxy {
+export interface Relay {
   url: string;
   /** Every request, in order. */
   seen: { method: string; path: string; body: string }[];
@@ -22,8 +22,8 @@ export interface Proxy {
 export async function proxyTo(
   target: string,
   faultFor: (path: string, request: IncomingMessage) => Fault | false | undefined = () => false,
-): Promise<Proxy> {
-  const seen: Proxy["seen"] = [];
+): Promise<Relay> {
+  const seen: Relay["seen"] = [];
   const server = createServer(async (incoming, outgoing) => {
     const { method = "GET", url: path = "/" } = incoming;
     const body = Buffer.concat(await incoming.toArray().catch(() => []));

@@ -78,7 +78,7 @@ export function createRuntime(wasmFailures: Observation[]): WorkerCalls {
       }
       const inputs = session.inputMetadata.map((input) =>
         input.isTensor
-          ? { name: input.name, type: input.type, shape: [...input.shape] }
+          ? { name: input.name, type: input.type, shape: input.shape.map(signed) }
           : { name: input.name, type: null, shape: [] },
       );
       return { inputs, facts };
@@ -99,3 +99,7 @@ export function createRuntime(wasmFailures: Observation[]): WorkerCalls {
 }
 
 const describe = ({ labels, detail }: Observation): string => `${labels.module}: ${detail}`;
+
+/** The runtime reads an open dimension that has no name, -1, as unsigned. */
+const signed = (size: number | string): number | string =>
+  typeof size === "number" ? size | 0 : size;
