@@ -14,15 +14,23 @@ const STAGE_TITLES: Record<string, string> = {
   "wheel.fetch": "Download",
   "wheel.install": "Install",
   "wheel.import": "Import",
+  "package.load": "Load a package",
+  "cache.read": "Read from the cache",
+  "cache.write": "Write to the cache",
   "tailmark.setup": "Set up Tailmark",
   "runtime.load": "Load ONNX Runtime",
   "model.fetch": "Download the model",
+  "model.load": "Load the model",
   "session.create": "Prepare the model",
   "inputs.create": "Make the inputs",
   "inference.first": "First run",
   first_result: "Time to first result",
   "inference.warmup": "Warm-up",
   inference: "Steady state",
+  request: "Whole request",
+  "request.queue": "Waiting to start",
+  "request.unaccounted": "Unaccounted",
+  "onmiss.lateness": "Delay of onMiss",
 };
 
 /** An app's own stages keep the names that it gave them. */

@@ -83,8 +83,10 @@ def serve(
     own_token = os.environ.get("TAILMARK_TOKEN", "").strip()
     token = own_token or secrets.token_urlsafe(24)
     with _listen(host or (EVERY_INTERFACE if lan else LOOPBACK), port) as listener:
-        certificate, lines = _access(listener, lan, cert, key)
+        certificate, url, lines = _access(listener, lan, cert, key)
         lines += [
+            "To profile your own app, put this first in its <head>:",
+            f'  <script src="{url}tailmark.js" data-app="my-app" data-release="1.0"></script>',
             f"Reports are kept in {store}",
             f"Token for reading them: {'as in TAILMARK_TOKEN' if own_token else token}",
             "Press Ctrl+C to stop.",
@@ -108,16 +110,17 @@ def _listen(host: str, port: int | None) -> socket.socket:
 
 def _access(
     listener: socket.socket, lan: bool, cert: Path | None, key: Path | None
-) -> "tuple[Certificate | None, list[str]]":
-    """The certificate to serve with, and the lines that tell people how to reach the page."""
+) -> "tuple[Certificate | None, str, list[str]]":
+    """The certificate, the URL that reaches furthest, and lines on how to reach the page."""
     from tailmark.site.server import base_url
 
     address = ipaddress.ip_address(listener.getsockname()[0])
-    lines = [f"Open {base_url(listener, secure=lan or cert is not None)}"]
+    url = base_url(listener, secure=lan or cert is not None)
+    lines = [f"Open {url}"]
     if not lan and not cert:
         if not address.is_loopback:
             note(PLAIN_HTTP_WARNING)
-        return None, lines
+        return None, url, lines
 
     from tailmark.site import lan as network
 
@@ -132,10 +135,11 @@ def _access(
         if address.is_loopback or not urls:
             note("Warning: no other device can connect: the server has no network address.")
         else:
-            lines += [*(f"From another device: {url}" for url in urls), _qr_code(urls[0])]
+            url = urls[0]
+            lines += [*(f"From another device: {one}" for one in urls), _qr_code(url)]
     if not cert:
         lines += [SELF_SIGNED_NOTE, f"Its SHA-256 fingerprint: {network.fingerprint(certificate)}"]
-    return certificate, lines
+    return certificate, url, lines
 
 
 def _qr_code(url: str) -> str:

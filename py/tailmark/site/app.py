@@ -12,7 +12,7 @@ from starlette.types import ASGIApp
 
 from tailmark.site.compression import ENCODERS, precompress
 from tailmark.site.files import Site
-from tailmark.site.headers import EVERY_FILE, headers_for
+from tailmark.site.headers import EVERY_FILE, OWN_ORIGIN_ONLY, headers_for
 
 logger = logging.getLogger(__name__)
 
@@ -53,7 +53,8 @@ def site_app(site: Site) -> ASGIApp:
 
 
 def _refusal(status: HTTPStatus, text: str) -> Response:
-    return PlainTextResponse(text, status, {**EVERY_FILE, "Cache-Control": "no-store"})
+    headers = {**EVERY_FILE, **OWN_ORIGIN_ONLY, "Cache-Control": "no-store"}
+    return PlainTextResponse(text, status, headers)
 
 
 def _accepted_encodings(header: str) -> list[str]:

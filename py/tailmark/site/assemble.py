@@ -14,6 +14,7 @@ from tailmark.site.assets import Assets
 from tailmark.site.collector_url import origin_of
 from tailmark.site.download import Notify
 from tailmark.site.files import Files, Site, SiteFile, publish
+from tailmark.site.headers import SMALL_WHEEL
 from tailmark.site.inputs import publish_inputs
 from tailmark.site.models import publish_bundled_model, publish_model
 from tailmark.site.package_index import Target
@@ -39,6 +40,7 @@ def assemble(
     runtimes = assets.publish_runtimes(files, backends)
     micropip, wheels = _publish_wheels(files, plan, base, assets, runtimes, notify)
     own_wheel = assets.tailmark_wheel(__version__)
+    files[SMALL_WHEEL] = SiteFile.from_path(own_wheel)
     manifest = Manifest(
         producer=f"tailmark {__version__}",
         plan=plan,

@@ -2,13 +2,26 @@
 
 from pathlib import PurePosixPath
 
+from tailmark import __version__
+
 # The first two make the page cross-origin isolated, which threads and a fine clock need.
 EVERY_FILE = {
     "Cross-Origin-Opener-Policy": "same-origin",
     "Cross-Origin-Embedder-Policy": "require-corp",
-    "Cross-Origin-Resource-Policy": "same-origin",
     "X-Content-Type-Options": "nosniff",
 }
+OWN_ORIGIN_ONLY = {"Cross-Origin-Resource-Policy": "same-origin"}
+# Modules and fetches need the first; a script tag on an isolated page needs the second.
+ANY_ORIGIN = {"Access-Control-Allow-Origin": "*", "Cross-Origin-Resource-Policy": "cross-origin"}
+SMALL_WHEEL = f"tailmark-{__version__}-py3-none-any.whl"
+# What other people's apps load, by addresses that outlast a restart.
+FOR_OTHER_ORIGINS = (
+    "tailmark.js",
+    "tailmark-context.js",
+    "tailmark-worker.js",
+    "plan.json",
+    SMALL_WHEEL,
+)
 # The page's policy is in its own <meta>, which cannot carry this directive.
 PAGE_POLICY = "frame-ancestors 'self'"
 # A worker does not inherit the page's policy: it takes the one that its script came with.
@@ -49,6 +62,7 @@ def headers_for(url: str) -> dict[str, str]:
     media_type = MEDIA_TYPES.get(path.suffix, BINARY)
     headers = {
         **EVERY_FILE,
+        **(ANY_ORIGIN if url in FOR_OTHER_ORIGINS else OWN_ORIGIN_ONLY),
         "Content-Type": media_type + ("; charset=utf-8" if media_type.startswith("text/") else ""),
         "Cache-Control": IMMUTABLE if path.parts[0] in IMMUTABLE_FOLDERS else REVALIDATE,
     }

@@ -1,13 +1,17 @@
 """The files through which static hosts learn our headers, and the sizes that they refuse."""
 
 import json
+import re
 
 from tailmark.site.files import Files, SiteFile
 from tailmark.site.headers import (
+    ANY_ORIGIN,
     EVERY_FILE,
+    FOR_OTHER_ORIGINS,
     IMMUTABLE,
     IMMUTABLE_FOLDERS,
     MEDIA_TYPES,
+    OWN_ORIGIN_ONLY,
     PAGE_POLICY,
     REVALIDATE,
     WORKER_POLICY,
@@ -51,17 +55,17 @@ def size_warnings(files: Files) -> list[str]:
 
 def _rules(anything: str) -> dict[str, dict[str, str]]:
     """Headers by path pattern. No two rules set one header: some hosts would join the values."""
-    page = {POLICY: PAGE_POLICY, "Cache-Control": REVALIDATE}
+    own = {**OWN_ORIGIN_ONLY, "Cache-Control": REVALIDATE}
+    page = {POLICY: PAGE_POLICY, **own}
+    hashed = {**OWN_ORIGIN_ONLY, "Cache-Control": IMMUTABLE}
     return {
         f"/{anything}": EVERY_FILE,
         "/": page,
         "/index.html": page,
-        f"/{WORKER_SCRIPT}": {POLICY: WORKER_POLICY, "Cache-Control": REVALIDATE},
-        **{
-            f"/{name}": {"Cache-Control": REVALIDATE}
-            for name in ("plan.json", "survey.js", "survey.css", "boot.py")
-        },
-        **{f"/{folder}/{anything}": {"Cache-Control": IMMUTABLE} for folder in IMMUTABLE_FOLDERS},
+        f"/{WORKER_SCRIPT}": {POLICY: WORKER_POLICY, **own},
+        **{f"/{name}": own for name in ("survey.js", "survey.css", "boot.py")},
+        **{f"/{name}": {**ANY_ORIGIN, "Cache-Control": REVALIDATE} for name in FOR_OTHER_ORIGINS},
+        **{f"/{folder}/{anything}": hashed for folder in IMMUTABLE_FOLDERS},
     }
 
 
@@ -104,7 +108,7 @@ def _apache() -> str:
         "  RemoveHandler .py",
         "</IfModule>",
         "<IfModule mod_headers.c>",
-        *(f'  Header set {name} "{value}"' for name, value in EVERY_FILE.items()),
+        *(f'  Header set {k} "{v}"' for k, v in (EVERY_FILE | OWN_ORIGIN_ONLY).items()),
         f'  Header set Cache-Control "{REVALIDATE}"',
         f'  Header set Cache-Control "{IMMUTABLE}" "expr=%{{REQUEST_URI}} =~ m#{hashed}#"',
         '  <Files "index.html">',
@@ -113,6 +117,9 @@ def _apache() -> str:
         f'  <Files "{WORKER_SCRIPT}">',
         f'    Header set {POLICY} "{WORKER_POLICY}"',
         "  </Files>",
+        f'  <FilesMatch "^({"|".join(map(re.escape, FOR_OTHER_ORIGINS))})$">',
+        *(f'    Header set {name} "{value}"' for name, value in ANY_ORIGIN.items()),
+        "  </FilesMatch>",
         "</IfModule>",
     ]
     return "\n".join(lines) + "\n"
