@@ -36,6 +36,10 @@ def start(arguments: Sequence[str]) -> int:
     return _hand_over([PYTHON, "-m", "tailmark", "serve", *arguments])
 
 
+def example(arguments: Sequence[str]) -> int:
+    return build() or _hand_over([PYTHON, "-m", "examples", *arguments])
+
+
 def test(arguments: Sequence[str]) -> int:
     if arguments:
         raise BuildError(
@@ -115,6 +119,7 @@ def _hand_over(command: Command) -> int:
 TASKS: dict[str, Callable[[Sequence[str]], int]] = {
     "build": build,
     "start": start,
+    "example": example,
     "test": test,
     "test:unit": test_unit,
     "test:e2e": test_e2e,
