@@ -30,6 +30,7 @@ export interface Report {
 export interface Result {
   verdict: "pass" | "fail" | "inconclusive" | null;
   sentence: string;
+  could_not_run: boolean;
   state: "running" | "done" | "stopped";
   reports: number;
   candidates: Candidate[];
@@ -115,6 +116,7 @@ export interface Stage {
   labels: Record<string, string>;
   parent: string | null;
   startup: boolean;
+  role: "stage" | "part" | "mark" | "probe";
   planned: number | null;
   count: number;
   failed: number;

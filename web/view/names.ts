@@ -45,15 +45,19 @@ export function candidateName(labels: Labels): string {
 /** The labels that tell a stage from its peers; all that they share is left out. */
 export function distinction(stage: Stage, peers: Stage[]): string {
   const differs = (key: string) =>
-    peers.some((peer) => key in peer.labels && peer.labels[key] !== stage.labels[key]);
+    peers.some(
+      (peer) =>
+        (key in peer.labels || peer.name === stage.name) && peer.labels[key] !== stage.labels[key],
+    );
   return Object.entries(stage.labels)
-    .filter(([key]) => key === "backend" || differs(key))
-    .map(([, value]) => value)
+    .filter(([key]) => key === "backend" || key === "stage" || differs(key))
+    .map(([key, value]) => (key === "overflow" ? "other labels" : value))
     .join(", ");
 }
 
 export function seriesName(stage: Stage, peers: Stage[]): string {
   const labels = distinction(stage, peers);
   const sameStage = peers.every((peer) => peer.name === stage.name);
-  return sameStage && labels ? labels : present([stageTitle(stage.name), labels]).join(", ");
+  const title = stageTitle(stage.name) + (stage.role === "mark" ? " (mark)" : "");
+  return sameStage && labels ? labels : present([title, labels]).join(", ");
 }

@@ -74,10 +74,11 @@ function drawRow(stage: Stage, peers: Stage[], clockStepMs: number): HTMLElement
   });
   const judged = stage.checks.length > 0;
   const labels = element("span", { class: "muted" }, distinction(stage, peers));
+  const remark = small(stage.role === "mark" && "mark: from the request’s start");
   return element(
     "tr",
-    { "data-stage": stage.name, class: judged ? "judged" : "" },
-    element("th", { scope: "row" }, `${stageTitle(stage.name)} `, labels),
+    { "data-stage": stage.name, "data-role": stage.role, class: judged ? "judged" : "" },
+    element("th", { scope: "row" }, `${stageTitle(stage.name)} `, labels, remark),
     trialsCell(stage),
     ...figures,
     judged ? element("td", { class: "words" }, ...stage.checks.map(drawCheck)) : blank(),

@@ -5,13 +5,15 @@ import { drawPercentiles } from "./percentiles";
 import { drawFailures, drawVerdict } from "./verdict";
 import { drawWaterfall } from "./waterfall";
 
+const UNCHARTED = ["inference.warmup", "request.queue", "request.unaccounted", "onmiss.lateness"];
+
 /**
  * Replaces the container's content with the result. All but the two charts is there on return;
  * their library is large, so it loads only now, and the promise settles once they are drawn.
  */
 export async function drawResult(container: HTMLElement, result: Result): Promise<void> {
   const charted = result.stages.filter(
-    (stage) => !stage.startup && stage.name !== "inference.warmup" && stage.count > 0,
+    (stage) => !stage.startup && !UNCHARTED.includes(stage.name) && stage.count > 0,
   );
   const charts = element("div", { class: "stack" });
   const figures = present([drawWaterfall(result), charted.length > 0 && charts]);

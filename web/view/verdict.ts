@@ -24,11 +24,8 @@ function candidateLine(candidate: Candidate): Child[] {
 }
 
 /** Neither "too slow" nor "fine" may be said of a run that did not measure what it should. */
-function problemWith({ verdict, candidates, errors, failures }: Result): string | null {
-  const nothingRan = candidates.every((candidate) => candidate.could_not_run);
-  if (nothingRan && failures.length > 0 && (candidates.length > 0 || errors.length > 0)) {
-    return "Could not run";
-  }
+function problemWith({ verdict, could_not_run, errors }: Result): string | null {
+  if (could_not_run) return "Could not run";
   return errors.length > 0 && verdict !== "fail" ? "Problem" : null;
 }
 

@@ -8,6 +8,7 @@ from rich.text import Text
 
 from tailmark.cli.terminal_startup import startup_table
 from tailmark.cli.terminal_text import UNKNOWN, figures_table, labelled, plain, spell_labels
+from tailmark.core.requests import REQUEST
 from tailmark.core.result import Check, Result, Stage, Verdict
 from tailmark.core.units import format_ms, format_share
 
@@ -59,10 +60,19 @@ def _percentiles(result: Result) -> Iterator[RenderableType]:
         for stage in alike:
             figures = (_figure(stage, key, result.clock_step_ms) for key in _FIGURES.values())
             failed = f" + {stage.failed:,} failed" if stage.failed else ""
-            table.add_row(plain(stage.name), f"{stage.count:,}{failed}", *figures)
+            table.add_row(_row_name(stage, alike), f"{stage.count:,}{failed}", *figures)
         yield table
     if any(stage.count and stage.only_maximum for stage in stages):
         yield Text("* Too few trials for this percentile: it is only the maximum seen.", "dim")
+
+
+def _row_name(stage: Stage, alike: list[Stage]) -> RenderableType:
+    if stage.role not in ("part", "mark"):
+        return plain(stage.name)
+    # With labels of its own, a part is in another table than its request.
+    if not any(one.name == REQUEST for one in alike):
+        return plain(f"{stage.name} ({stage.role} of a request)")
+    return _indented(plain(f"{stage.name} (mark)" if stage.role == "mark" else stage.name))
 
 
 def _figure(stage: Stage, key: str, clock_step_ms: float) -> str:

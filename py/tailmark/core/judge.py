@@ -11,6 +11,7 @@ from tailmark.core.failures import explain_failure
 from tailmark.core.misses import count_misses
 from tailmark.core.notes import notes_on
 from tailmark.core.report import Budget, Labels, Report, Series
+from tailmark.core.requests import in_reading_order, is_derived
 from tailmark.core.result import Candidate, Check, Result, Stage, Waterfall
 from tailmark.core.sentences import verdict_sentence
 from tailmark.core.series import merge_series, series_from_samples
@@ -20,6 +21,8 @@ from tailmark.core.waterfall import draw_waterfall
 T = TypeVar("T")
 
 _BEST_FIRST = ("pass", "inconclusive", None, "fail")
+# Nobody fixed its number of trials beforehand, and the next minute may differ.
+_LIVE = "This live verdict describes only the period watched."
 
 
 def judge(
@@ -63,16 +66,24 @@ def judge(
         if samples and len(samples) != one.count:  # some of the readings would hide the rest
             samples = None
         stages.append(describe_stage(one, checks_of(one, samples), samples))
+    stages = in_reading_order(stages)
     failures = _distinct(
         [explain_failure(failure, report) for report in reports for failure in report.failures]
     )
-    standings = [standing_of(labels, stages, budgets, failures) for labels in candidates]
+    live = all(report.source == "snippet" for report in reports)
+    # Apps fall back: one that went on to do its work has run, whatever failed on the way.
+    carried_on = live and any(one.count and not (one.startup or is_derived(one)) for one in stages)
+    stopping = [] if carried_on else failures
+    standings = [standing_of(labels, stages, budgets, stopping) for labels in candidates]
     judged = [_candidate(one, clock_step_us / 1000, not unfinished) for one in standings]
     best = _best(judged, standings, bool(budgets))
     stopped = any(report.state == "stopped" for report in unfinished)
+    could_not_run = all(candidate.could_not_run for candidate in judged)
+    of_a_period = live and best.verdict is not None and not could_not_run
     return Result(
         verdict=best.verdict,
-        sentence=best.sentence,
+        sentence=f"{best.sentence} {_LIVE}" if of_a_period else best.sentence,
+        could_not_run=could_not_run,
         state=(unfinished or reports)[-1].state,
         reports=len(reports),
         candidates=[one for one in judged if one.labels],

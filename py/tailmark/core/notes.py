@@ -7,16 +7,27 @@ from tailmark.core.result import Stage
 from tailmark.core.sentences import name_of
 
 _BURSTS_WORTH_A_NOTE = 1.5
+_ROLE_NOTES = {
+    "part": (
+        "A request is timed whole. Its stages may overlap or only sometimes run, and their "
+        "percentiles never add up to its own."
+    ),
+    "mark": "A mark is the time from its request's start, and not a part of the request.",
+}
 
 
 def notes_on(reports: Sequence[Report], stages: Sequence[Stage]) -> list[str]:
     notes = [*_report_notes(reports)]
     hidden = dict.fromkeys(stage.name for stage in stages if stage.startup and stage.interrupted)
     if hidden:
+        surveyed = any(report.source == "survey" for report in reports)
+        remedy = " Keep the tab in view and measure again." if surveyed else ""
         notes.append(
             f"The tab was hidden or the device slept during {', '.join(hidden)}; "
-            "those times are left out. Keep the tab in view and measure again."
+            f"those times are left out.{remedy}"
         )
+    roles = {stage.role for stage in stages}
+    notes += [note for role, note in _ROLE_NOTES.items() if role in roles]
     for stage in stages:
         notes += _stage_notes(stage)
     return list(dict.fromkeys(notes))

@@ -6,6 +6,9 @@ from typing import Literal
 from tailmark.core.report import Facts, Labels, State
 
 Verdict = Literal["pass", "fail", "inconclusive"]
+# A part runs within a request. A mark is a time from a request's start, and no part of it.
+# "probe" is the snippet's measure of itself.
+Role = Literal["stage", "part", "mark", "probe"]
 
 
 @dataclass(slots=True)
@@ -54,6 +57,7 @@ class Stage:
     parent: str | None
     # A start-up stage belongs in the waterfall; any other in the percentile table.
     startup: bool
+    role: Role
     planned: int | None
     count: int
     failed: int
@@ -126,6 +130,8 @@ class Result:
     verdict: Verdict | None
     # The verdict in one sentence, for someone who is no statistician.
     sentence: str
+    # The verdict is "fail" because nothing ran, and not because something was late.
+    could_not_run: bool
     state: State
     reports: int
     candidates: list[Candidate]

@@ -2,18 +2,24 @@
 
 from tailmark.core.candidates import Standing
 from tailmark.core.report import Labels
+from tailmark.core.requests import REQUEST, is_derived
 from tailmark.core.result import Check, Stage
 from tailmark.core.stages import HEADLINE_STAGE, severity
 from tailmark.core.units import format_ms, format_share
 
+# Any other label is an app's own, or tells apart two series of one module.
+_SPOKEN_FOR = {"model", "backend", "module", "package", "model_hash", "shape", "cache", "start"}
+
 
 def name_of(labels: Labels, stage_name: str = HEADLINE_STAGE) -> str:
-    """'mobilenet on wasm', or 'wheel.fetch of numpy'."""
+    """'mobilenet on wasm', 'wheel.fetch of numpy' or 'request (kind photo)'."""
     owner = " on ".join(labels[key] for key in ("model", "backend") if key in labels)
     owner = labels.get("module") or labels.get("package") or owner
-    if not owner:
-        return stage_name
-    return owner if stage_name == HEADLINE_STAGE else f"{stage_name} of {owner}"
+    name = f"{stage_name} of {owner}" if owner else stage_name
+    if stage_name == HEADLINE_STAGE and "model" in labels:
+        name = owner
+    rest = ", ".join(f"{key} {value}" for key, value in labels.items() if key not in _SPOKEN_FOR)
+    return f"{name} ({rest})" if rest else name
 
 
 def _subject(stage: Stage) -> str:
@@ -27,7 +33,7 @@ def verdict_sentence(standing: Standing, clock_step_ms: float, finished: bool) -
         who = name_of(standing.labels) if standing.labels else "The measurement"
         return f"{who} could not run. {failure.cause}"
     budgeted = [stage for stage in standing.stages if stage.checks]
-    stage = min(budgeted, key=lambda stage: severity(stage.checks[0]), default=None)
+    stage = min(budgeted, key=_deciding_first, default=None)
     if standing.unmet and standing.verdict != "fail":
         why = "was never measured" if finished else "was not reached before the run ended"
         return f"Not sure: {name_of(standing.labels, standing.unmet[0].stage)} {why}."
@@ -49,6 +55,12 @@ def verdict_sentence(standing: Standing, clock_step_ms: float, finished: bool) -
         f"{opening}: {_subject(stage)} missed its {deadline} deadline in {misses} of "
         f"{check.trials:,} requests{watched}, {_meaning(check, finished)}."
     )
+
+
+def _deciding_first(stage: Stage) -> tuple[object, ...]:
+    """A derived stage speaks only where its own budget alone decides the verdict."""
+    verdict, *rest = severity(stage.checks[0])
+    return verdict, is_derived(stage), *rest
 
 
 def _took(stage: Stage, check: Check, clock_step_ms: float) -> str:
@@ -80,8 +92,11 @@ def _meaning(check: Check, finished: bool) -> str:
 
 
 def _unbudgeted(stages: list[Stage], clock_step_ms: float) -> str:
-    measured = [stage for stage in stages if not stage.startup and stage.count]
-    stage = max(measured, key=lambda one: (one.name == HEADLINE_STAGE, one.count), default=None)
+    def prominence(one: Stage) -> tuple[bool, bool, int]:
+        return one.name == REQUEST, one.name == HEADLINE_STAGE, one.count
+
+    measured = [one for one in stages if one.count and not (one.startup or is_derived(one))]
+    stage = max((one for one in measured if one.role != "mark"), key=prominence, default=None)
     if stage is None or stage.p50_ms is None or stage.max_ms is None:
         return "No deadline was set, so there is no verdict."
     return (

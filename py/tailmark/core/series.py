@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from tailmark.core.histogram import histogram_of, merge_histograms
+from tailmark.core.histogram import bucket_index, histogram_of, merge_histograms
 from tailmark.core.misses import late_from_us
 from tailmark.core.report import Labels, Series, Window
 
@@ -41,6 +41,46 @@ def series_from_samples(
         misses = sum(sample >= possible_us for sample in part)
         series.windows.append((len(part), misses, sum(part), max(part)))
     return series
+
+
+def add_reading(series: Series, duration_us: int, clock_step_us: int) -> None:
+    """One more trial, in constant memory."""
+    series.min_us = min(series.min_us, duration_us) if series.count else duration_us
+    series.max_us = max(series.max_us, duration_us)
+    series.count += 1
+    series.sum_us += duration_us
+    if duration_us:
+        buckets, index = series.histogram.buckets, bucket_index(duration_us)
+        buckets[index] = buckets.get(index, 0) + 1
+    else:
+        series.histogram.zero += 1
+    missed = False
+    if series.deadline_us is not None:
+        sure_us, possible_us = late_from_us(series.deadline_us, clock_step_us)
+        missed = duration_us >= possible_us
+        series.misses_sure = (series.misses_sure or 0) + (duration_us >= sure_us)
+        series.misses_possible = (series.misses_possible or 0) + missed
+    _add_to_window(series.windows, int(missed), duration_us)
+
+
+def add_failed(series: Series) -> None:
+    series.failed += 1
+    _add_to_window(series.windows, 1, 0)
+
+
+def _add_to_window(windows: list[Window], missed: int, duration_us: int) -> None:
+    # The first window is always full, so its size is every window's.
+    if windows and windows[-1][0] < windows[0][0]:
+        trials, misses, sum_us, max_us = windows[-1]
+        windows[-1] = (trials + 1, misses + missed, sum_us + duration_us, max(max_us, duration_us))
+        return
+    if len(windows) == MOST_WINDOWS:
+        windows[:] = _halved(windows)
+    windows.append((1, missed, duration_us, duration_us))
+
+
+def _halved(windows: Sequence[Window]) -> list[Window]:
+    return [_join(windows[at : at + 2]) for at in range(0, len(windows), 2)]
 
 
 def _join(windows: Sequence[Window]) -> Window:
@@ -83,6 +123,6 @@ def merge_series(parts: Sequence[Series]) -> Series:
     if all(part.windows or not part.trials for part in parts):
         windows = [window for part in parts for window in part.windows]
         while len(windows) > MOST_WINDOWS:
-            windows = [_join(windows[at : at + 2]) for at in range(0, len(windows), 2)]
+            windows = _halved(windows)
         merged.windows = windows
     return merged

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from tailmark.core.percentiles import Distribution, nearest_rank
 from tailmark.core.report import Series
+from tailmark.core.requests import role_of
 from tailmark.core.result import Check, Stage, TailPoint, TimelinePoint
 
 HEADLINE_STAGE = "inference"
@@ -76,6 +77,7 @@ def describe_stage(series: Series, checks: list[Check], samples_us: Sequence[int
         labels=series.labels,
         parent=series.parent,
         startup=series.name in STARTUP_STAGES,
+        role=role_of(series),
         planned=series.planned,
         count=series.count,
         failed=series.failed,
