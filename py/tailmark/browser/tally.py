@@ -1,0 +1,74 @@
+"""Python's own count of its stages, for where the page's report is not at hand. Bounded."""
+
+import sys
+from _thread import allocate_lock
+from time import perf_counter_ns
+
+from tailmark.browser.host import LabelPairs
+from tailmark.core.report import Series
+from tailmark.core.series import add_failed, add_reading
+
+MOST_SERIES = 256
+MOST_LABEL_SETS = 32
+MOST_DEADLINES = 64
+OVERFLOW: LabelPairs = (("overflow", "true"),)
+
+_TICKS_WATCHED = 3
+_MOST_CLOCK_READS = 100_000  # A frozen clock must not freeze the app.
+_COARSEST_COMMON_STEP_US = 1000
+
+
+class Tally:
+    def __init__(self) -> None:
+        self.series: dict[tuple[str, LabelPairs], Series] = {}
+        self.deadlines_us: dict[str, int] = {}
+        self.dropped = 0
+        self.clock_step_us = 0
+        self.lock = allocate_lock()
+        self._label_sets: dict[str, int] = {}
+        self._first_start_ns: dict[tuple[str, LabelPairs], int] = {}
+
+    def record(
+        self, name: str, labels: LabelPairs, start_ns: int, end_ns: int, failed: bool
+    ) -> None:
+        with self.lock:
+            if (name, labels) not in self.series:
+                if self._label_sets.get(name, 0) >= MOST_LABEL_SETS:
+                    labels = OVERFLOW
+                if (name, labels) not in self.series and not self._open(name, labels, start_ns):
+                    self.dropped += 1
+                    return
+            series = self.series[name, labels]
+            if failed:
+                add_failed(series)
+            else:
+                add_reading(series, round((end_ns - start_ns) / 1000), self.clock_step_us)
+            watched_us = (end_ns - self._first_start_ns[name, labels]) // 1000
+            series.watched_us = max(series.watched_us, watched_us, series.max_us)
+
+    def _open(self, name: str, labels: LabelPairs, start_ns: int) -> bool:
+        if len(self.series) >= MOST_SERIES:
+            return False
+        if not self.series and sys.platform == "emscripten":
+            self.clock_step_us = _measure_clock_step_us()
+        series = self.series[name, labels] = Series(name, 0, dict(labels))
+        if deadline_us := self.deadlines_us.get(name):
+            series.deadline_us, series.misses_sure, series.misses_possible = deadline_us, 0, 0
+        self._label_sets[name] = self._label_sets.get(name, 0) + 1
+        self._first_start_ns[name, labels] = start_ns
+        return True
+
+
+def _measure_clock_step_us() -> int:
+    """Browsers coarsen the clock on purpose, and do not say by how much."""
+    steps_us, last_ns = [], perf_counter_ns()
+    for _ in range(_MOST_CLOCK_READS):
+        if (now_ns := perf_counter_ns()) > last_ns:
+            steps_us.append(round((now_ns - last_ns) / 1000) or 1)
+            if len(steps_us) == _TICKS_WATCHED:
+                break
+            last_ns = perf_counter_ns()
+    return min(steps_us, default=_COARSEST_COMMON_STEP_US)
+
+
+tally = Tally()
