@@ -9,12 +9,17 @@ from scripts.checkout import NODE_MODULES, PACKAGE, ROOT, node_tool, run
 
 COMMON_OPTIONS = ("--bundle", "--minify", "--target=es2022", "--log-level=warning")
 SELF_CONTAINED = ("--format=esm",)
+CLASSIC = ("--format=iife",)
 SPLIT = ("--format=esm", "--splitting", "--chunk-names=chunks/[name]-[hash]")
 
 # output: (entry, esbuild's options)
 BUNDLES = {
     "survey.js": ("web/survey/main.ts", SPLIT),
     "ort-worker.js": ("web/survey/ort-worker.ts", SELF_CONTAINED),
+    "tailmark.js": ("web/probe/tag.ts", CLASSIC),
+    "tailmark-context.js": ("web/probe/context.ts", SELF_CONTAINED),
+    # Without imports or exports, it serves classic and module workers alike.
+    "tailmark-worker.js": ("web/probe/worker.ts", CLASSIC),
     "survey.css": ("web/view/page.css", ()),
 }
 # output: source

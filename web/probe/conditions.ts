@@ -41,3 +41,27 @@ export async function readConditions(): Promise<Facts> {
     isolated: crossOriginIsolated,
   } as Facts;
 }
+
+interface AdapterInfo {
+  vendor: string;
+  architecture: string;
+  description: string;
+  isFallbackAdapter?: boolean;
+}
+
+interface Gpu {
+  requestAdapter(): Promise<{ info: AdapterInfo } | null>;
+}
+
+const SOFTWARE_ADAPTERS = /swiftshader|llvmpipe|lavapipe|basic render|\bwarp\b/i;
+
+/** The WebGPU adapter, if there is one. */
+export async function readAdapter(): Promise<
+  { name: string; software: boolean | null } | undefined
+> {
+  const adapter = await (navigator as { gpu?: Gpu }).gpu?.requestAdapter();
+  if (!adapter) return undefined;
+  const { vendor, architecture, description, isFallbackAdapter } = adapter.info;
+  const name = [vendor, architecture, description].filter(Boolean).join(" ").slice(0, 200);
+  return { name, software: SOFTWARE_ADAPTERS.test(name) || (isFallbackAdapter ?? null) };
+}

@@ -6,9 +6,11 @@ export interface Observation {
   labels: Labels;
   start_ms: number;
   end_ms: number;
+  /** Only a start-up stage has facts, if only empty ones; they go on its bar in the waterfall. */
   facts?: Facts;
   parent?: string;
-  /** A code from core/failures.json, when it failed. */
+  failed?: boolean;
+  /** A code from core/failures.json, when it failed for a known reason. */
   failure?: string;
   detail?: string;
 }

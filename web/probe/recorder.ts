@@ -1,4 +1,4 @@
-import type { Labels, Report, Series } from "../documents";
+import type { Budget, Labels, Report, Series } from "../documents";
 import { measureClockStep } from "./clock";
 import type { Observation } from "./observation";
 import { addFailed, addReading, createSeries, toMicroseconds } from "./series";
@@ -7,18 +7,21 @@ import { addFailed, addReading, createSeries, toMicroseconds } from "./series";
 const MOST_SERIES = 256;
 const MOST_SPANS = 256;
 const MOST_FAILURES = 64;
-const LONGEST_DETAIL = 1000;
 
 export interface Recorder {
-  /** Always a whole, valid report: a snapshot is `JSON.stringify` of it. */
+  /** Always a whole, valid report. */
   report: Report;
   step_us: number;
+  budgetOf(name: string, labels: Labels): Budget | undefined;
   /** Undefined once the report is full. */
   seriesOf(name: string, labels: Labels): Series | undefined;
-  /** Counts a start-up stage and keeps its bar for the waterfall. */
-  observe(observation: Observation, interrupted?: boolean): void;
+  /** Counts an observation in its series and, if it has facts, keeps its bar for the waterfall. */
+  count(series: Series | undefined, observation: Timed, interrupted: boolean): void;
+  /** `detail` must be valid text of at most 1,000 characters. */
   fail(code: string, detail: string, series?: Series): void;
 }
+
+type Timed = Omit<Observation, "name" | "labels">;
 
 /** `crypto.randomUUID` is missing on plain http. */
 export const randomId = (): string =>
@@ -26,7 +29,11 @@ export const randomId = (): string =>
     ((crypto.getRandomValues(new Uint8Array(1))[0] as number) & 15).toString(16),
   );
 
-export function createRecorder(source: Report["source"]): Recorder {
+export const identityOf = (name: string, labels: Labels): string =>
+  JSON.stringify([name, Object.entries(labels).sort()]);
+
+/** `mostAlike` bounds the label sets of one name, so that one stage cannot crowd out the rest. */
+export function createRecorder(source: Report["source"], mostAlike = MOST_SERIES): Recorder {
   const step_us = measureClockStep();
   const report: Report = {
     format: 1,
@@ -45,60 +52,62 @@ export function createRecorder(source: Report["source"]): Recorder {
     failures: [],
     dropped: 0,
   };
-  const byKey = new Map<string, Series>();
+  const { series: all, spans, failures } = report;
+  const byIdentity = new Map<string, Series>();
 
-  function seriesOf(name: string, labels: Labels): Series | undefined {
-    const key = JSON.stringify([name, Object.entries(labels).sort()]);
-    let series = byKey.get(key);
-    if (!series && byKey.size < MOST_SERIES) {
-      const budget = report.budgets.find(
+  /** The tightest one, where several apply. */
+  const budgetOf = (name: string, labels: Labels): Budget | undefined =>
+    report.budgets
+      .filter(
         (one) =>
           one.stage === name &&
           Object.entries(one.labels).every(([label, value]) => labels[label] === value),
-      );
-      series = createSeries(name, { ...labels }, budget?.deadline_us);
-      byKey.set(key, series);
-      report.series.push(series);
+      )
+      .sort((a, b) => a.deadline_us - b.deadline_us)[0];
+
+  function seriesOf(name: string, labels: Labels): Series | undefined {
+    const identity = identityOf(name, labels);
+    let series = byIdentity.get(identity);
+    if (series) return series;
+    if (labels !== OVERFLOW && all.filter((one) => one.name === name).length >= mostAlike) {
+      return seriesOf(name, OVERFLOW);
+    }
+    if (all.length < MOST_SERIES) {
+      series = createSeries(name, { ...labels }, budgetOf(name, labels)?.deadline_us);
+      byIdentity.set(identity, series);
+      all.push(series);
     }
     return series;
   }
 
   function fail(code: string, detail: string, series?: Series): void {
-    const position = series && report.series.indexOf(series);
-    const known = report.failures.some((one) => one.code === code && one.series === position);
-    if (!known && report.failures.length < MOST_FAILURES) {
-      // By code point: half of a surrogate pair is not valid text.
-      const shortened = [...detail].slice(0, LONGEST_DETAIL).join("");
-      report.failures.push({ code, series: position, detail: shortened });
-    }
+    const position = series && all.indexOf(series);
+    const known = failures.some((one) => one.code === code && one.series === position);
+    if (!known && failures.length < MOST_FAILURES)
+      failures.push({ code, series: position, detail });
   }
 
-  function observe(observation: Observation, interrupted?: boolean): void {
-    const { start_ms, end_ms, failure, facts = {} } = observation;
-    const series = seriesOf(observation.name, observation.labels);
-    if (failure) fail(failure, observation.detail ?? "", series);
+  function count(series: Series | undefined, timed: Timed, interrupted: boolean): void {
+    const { start_ms, failure, facts } = timed;
+    if (failure) fail(failure, timed.detail ?? "", series);
     if (!series) {
       report.dropped++;
       return;
     }
-    series.parent ??= observation.parent;
-    const duration_us = toMicroseconds(end_ms - start_ms);
-    if (failure) addFailed(series);
+    series.parent ??= timed.parent;
+    if (failure || timed.failed) addFailed(series);
     else if (interrupted) series.interrupted++;
     else {
+      const duration_us = toMicroseconds(timed.end_ms - start_ms);
       addReading(series, duration_us, step_us);
-      series.watched_us += duration_us;
-      if (report.spans.length < MOST_SPANS) {
-        const position = report.series.indexOf(series);
-        report.spans.push({
-          series: position,
-          start_us: toMicroseconds(start_ms),
-          duration_us,
-          facts,
-        });
+      if (facts && spans.length < MOST_SPANS) {
+        const start_us = toMicroseconds(start_ms);
+        spans.push({ series: all.indexOf(series), start_us, duration_us, facts });
       }
     }
   }
 
-  return { report, step_us, seriesOf, observe, fail };
+  return { report, step_us, budgetOf, seriesOf, count, fail };
 }
+
+const OVERFLOW = { overflow: "true" };

@@ -30,7 +30,7 @@ export function addReading(series: Series, duration_us: number, step_us: number)
   const { histogram, deadline_us } = series;
   if (!series.count++ || duration_us < series.min_us) series.min_us = duration_us;
   if (duration_us > series.max_us) series.max_us = duration_us;
-  series.sum_us += duration_us;
+  series.watched_us = series.sum_us += duration_us;
   if (duration_us) {
     const index = bucketIndex(duration_us);
     histogram.buckets[index] = (histogram.buckets[index] ?? 0) + 1;

@@ -1,9 +1,8 @@
 import { now } from "./clock";
 import type { Observer } from "./observation";
 import { fileName } from "./resources";
+import { ignore, whenSettled, wrap } from "./safely";
 import { toMicroseconds } from "./series";
-
-type Compile = (source: unknown, ...rest: unknown[]) => Promise<unknown>;
 
 function failureCode(streaming: boolean, response?: Response): string {
   if (!streaming) return "wasm_compile";
@@ -19,48 +18,37 @@ function failureCode(streaming: boolean, response?: Response): string {
 export function observeWasm(
   observer: Observer,
   downloadEnd: (url: string) => number | undefined,
+  describeError: (error: Error) => string = String,
 ): void {
-  const api = WebAssembly as unknown as Record<string, Compile>;
-  for (const call of ["compile", "instantiate", "compileStreaming", "instantiateStreaming"]) {
-    const original = api[call] as Compile;
-    const streaming = call.endsWith("Streaming");
-    api[call] = (source, ...rest) => {
-      const called_ms = now();
-      const bytes = (source as ArrayBuffer | undefined)?.byteLength;
-      const result = original(source, ...rest);
-      if (!streaming && !bytes) return result; // a module that is already compiled
-      let response: Response | undefined;
-      Promise.resolve(source as Response).then(
-        (arrived) => {
-          if (streaming) response = arrived;
-        },
-        () => {},
-      );
-      const finish = (failure?: string, detail?: string): void => {
-        const end_ms = now();
-        const downloaded_ms = response && downloadEnd(response.url);
-        const start_ms = Math.min(Math.max(called_ms, downloaded_ms ?? 0), end_ms);
-        const overlap_us = downloaded_ms ? toMicroseconds(start_ms - called_ms) : null;
-        observer({
-          name: "wasm.compile",
-          labels: { module: streaming ? fileName(response?.url ?? "") : `${bytes} bytes` },
-          start_ms,
-          end_ms,
-          facts: streaming ? { download_overlap_us: overlap_us } : { bytes: bytes as number },
-          failure,
-          detail,
+  for (const name of ["compile", "instantiate"]) {
+    for (const streaming of [false, true]) {
+      wrap(WebAssembly, streaming ? `${name}Streaming` : name, (call, [source]: [unknown]) => {
+        const called_ms = now();
+        const bytes = (source as ArrayBuffer | undefined)?.byteLength;
+        if (!streaming && !bytes) return call(); // a module that is already compiled
+        let response: Response | undefined;
+        Promise.resolve(source as Response).then((arrived) => {
+          response = arrived;
+        }, ignore);
+        return whenSettled(call(), (failed, error) => {
+          const end_ms = now();
+          const url = response?.url ?? "";
+          const downloaded_ms = downloadEnd(url);
+          const start_ms = Math.min(Math.max(called_ms, downloaded_ms ?? 0), end_ms);
+          const overlap_us = downloaded_ms ? toMicroseconds(start_ms - called_ms) : null;
+          observer({
+            name: "wasm.compile",
+            labels: { module: bytes ? `${bytes} bytes` : fileName(url) },
+            start_ms,
+            end_ms,
+            facts: bytes ? { bytes } : { download_overlap_us: overlap_us },
+            ...(failed && {
+              failure: failureCode(streaming, response),
+              detail: describeError(error as Error),
+            }),
+          });
         });
-      };
-      return result.then(
-        (value) => {
-          finish();
-          return value;
-        },
-        (error) => {
-          finish(failureCode(streaming, response), String(error));
-          throw error;
-        },
-      );
-    };
+      });
+    }
   }
 }

@@ -43,7 +43,7 @@ export async function measureBackend(context: BackendContext, run: Run): Promise
     });
     if (runtime.unstreamed) {
       const series = visit.recorder.seriesOf("runtime.load", candidate);
-      visit.recorder.fail("wasm_not_streamed", runtime.unstreamed, series);
+      visit.fail("wasm_not_streamed", runtime.unstreamed, series);
     }
     await measureModel(context, run, worker as OrtWorker, runtime.facts);
   } finally {

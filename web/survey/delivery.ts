@@ -1,13 +1,14 @@
 import type { Facts, Report } from "../documents";
+import { createOutbox } from "../probe/outbox";
+import { ignore } from "../probe/safely";
+import { openStorage } from "../probe/storage";
 import type { Delivery } from "./ui/page";
-
-const POST_TIMEOUT_MS = 15_000;
 
 const unlessEmpty = (facts: Facts): Facts | undefined =>
   Object.keys(facts).length ? facts : undefined;
 
 /** Leaves out what says nothing: empty facts, and the window of a lone trial without a deadline. */
-export function snapshot(report: Report): string {
+function snapshot(report: Report): string {
   report.seq++;
   const series = report.series.map((one) => ({
     ...one,
@@ -18,17 +19,50 @@ export function snapshot(report: Report): string {
   return JSON.stringify({ ...report, series, spans });
 }
 
-/** Never rejects. A string body goes as text/plain, which needs no preflight. */
-export async function post(collector: string | null, body: string): Promise<Delivery> {
-  if (!collector) return { state: "off" };
-  try {
-    const signal = AbortSignal.timeout(POST_TIMEOUT_MS);
-    const response = await fetch(collector, { method: "POST", body, credentials: "omit", signal });
-    if (response.ok) return { state: "arrived" };
-    const refusal = await response.json().catch(() => ({}));
-    const detail = `The collector answered ${response.status}. ${refusal.error ?? ""}`.trim();
-    return { state: "failed", detail };
-  } catch {
-    return { state: "failed", detail: "The collector could not be reached." };
+async function describe(response?: Response): Promise<Delivery> {
+  if (!response) return { state: "failed", detail: "The collector could not be reached." };
+  if (response.ok) return { state: "arrived" };
+  const refusal = await response.json().catch(() => ({}));
+  const detail = `The collector answered ${response.status}. ${refusal.error ?? ""}`.trim();
+  return { state: "failed", detail };
+}
+
+export interface Courier {
+  /** Sends the report as it stands. `body` is what was posted; `attempt` never rejects. */
+  send(report: Report, keepalive?: boolean): { body: string; attempt: Promise<Delivery> };
+  resend(): Promise<Delivery>;
+}
+
+/** The survey's use of the snippet's outbox. `onDelivery` hears of every try at the latest report. */
+export function createCourier(
+  collector: string | null,
+  onDelivery: (delivery: Delivery, body: string) => void,
+): Courier {
+  let latest = "";
+  let outcome: Promise<Delivery> = Promise.resolve({ state: "off" });
+  const onAnswer = (body: string, response?: Response): void => {
+    if (body !== latest) return;
+    outcome = describe(response);
+    outcome.then((delivery) => onDelivery(delivery, body));
+  };
+  const outbox = collector
+    ? createOutbox(new URL(collector, location.href).href, openStorage(), onAnswer, ignore)
+    : undefined;
+
+  async function attempt(keepalive?: boolean): Promise<Delivery> {
+    // It stands if the outbox is keeping quiet, as the collector asked.
+    const detail = "The collector is busy. The report will be sent again shortly.";
+    if (outbox) outcome = Promise.resolve({ state: "failed", detail });
+    await outbox?.send(keepalive);
+    return outcome;
   }
+
+  return {
+    resend: attempt,
+    send(report, keepalive) {
+      latest = snapshot(report);
+      outbox?.put(report.id, latest);
+      return { body: latest, attempt: attempt(keepalive) };
+    },
+  };
 }

@@ -1,6 +1,6 @@
 // The page's entry: connects the survey to the screen, the collector and `tailmark run`.
 import type { Manifest, Result } from "../documents";
-import { post, snapshot } from "./delivery";
+import { createCourier } from "./delivery";
 import { fetchOk } from "./download";
 import { manifestForFiles } from "./dropped";
 import { explainFailures, type FailureCode, toFailure } from "./failure";
@@ -27,6 +27,7 @@ declare global {
 let visit = new Visit();
 let site: Manifest | undefined;
 let python: Python | undefined;
+let courier = createCourier(null, showRetry);
 let measuring: Promise<void>;
 
 const handle: SurveyHandle = {
@@ -38,7 +39,7 @@ const handle: SurveyHandle = {
 const page = createPage({
   stop: handle.stop,
   resend: () => {
-    if (handle.outcome) void deliver(handle.outcome.report);
+    if (handle.outcome) void showDelivery(courier.resend(), handle.outcome.report);
   },
   measureFiles: (files) => {
     visit.stop();
@@ -46,12 +47,18 @@ const page = createPage({
   },
 });
 
-async function deliver(report: string): Promise<Delivery["state"]> {
-  const collector = site?.collector ?? null;
-  if (collector) page.showDelivery({ state: "sending" }, report);
-  const delivery = await post(collector, report);
+async function showDelivery(attempt: Promise<Delivery>, report: string): Promise<Delivery> {
+  if (site?.collector) page.showDelivery({ state: "sending" }, report);
+  const delivery = await attempt;
   page.showDelivery(delivery, report);
-  return delivery.state;
+  return delivery;
+}
+
+/** The outbox keeps trying after the page has said that a report did not arrive. */
+function showRetry(delivery: Delivery, report: string): void {
+  if (handle.outcome?.report !== report) return;
+  handle.outcome.delivery = delivery.state;
+  page.showDelivery(delivery, report);
 }
 
 /** `prepare` gives the manifest to measure; `code` says what it means if it cannot. */
@@ -70,19 +77,28 @@ async function measure(
   let result: Result | null = null;
   try {
     const manifest = await visit.watched(prepare(localFiles));
-    const survey: Survey = { visit, manifest, parameters, meter, localFiles, python };
+    const sendCheckpoint = () => courier.send(visit.report).attempt;
+    const survey: Survey = {
+      visit,
+      manifest,
+      parameters,
+      meter,
+      localFiles,
+      sendCheckpoint,
+      python,
+    };
     await runSurvey(survey);
     python = survey.python;
     result = judge(survey);
   } catch (error) {
     const failure = toFailure(error, code);
-    visit.recorder.fail(failure.code, failure.message);
+    visit.fail(failure.code, failure.message);
     visit.report.state = "done";
   }
-  const report = snapshot(visit.report);
+  const { body: report, attempt } = courier.send(visit.report);
   const shown = result ? page.showResult(result) : page.showFailures(explainFailures(visit.report));
-  const [delivery] = await Promise.all([deliver(report), shown]);
-  handle.outcome = { report, result, delivery };
+  const [delivery] = await Promise.all([showDelivery(attempt, report), shown]);
+  handle.outcome = { report, result, delivery: delivery.state };
   document.body.dataset.state = "done";
 }
 
@@ -99,6 +115,7 @@ async function loadSite(): Promise<Manifest> {
   const manifest: Manifest = await (await fetchOk("plan.json", { cache: "no-cache" })).json();
   page.showPlan(manifest);
   site = manifest;
+  courier = createCourier(manifest.collector, showRetry);
   return manifest;
 }
 
@@ -107,4 +124,7 @@ const urlParameters = (): Record<string, string> =>
 
 window.tailmarkSurvey = handle;
 watchVisibility();
+addEventListener("pagehide", () => {
+  if (visit.report.state === "running") courier.send(visit.report, true);
+});
 measuring = measure(loadSite, "plan_fetch", urlParameters());

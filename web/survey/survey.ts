@@ -2,7 +2,6 @@ import type { Manifest, ResolvedPlan, Result } from "../documents";
 import { now } from "../probe/clock";
 import { readConditions } from "../probe/conditions";
 import { measureBackend } from "./backend";
-import { post, snapshot } from "./delivery";
 import { fetchBytes } from "./download";
 import { Stopped, toFailure } from "./failure";
 import { readGpuName } from "./gpu";
@@ -28,6 +27,7 @@ export interface Survey {
   parameters: Record<string, string>;
   meter: ProgressMeter;
   localFiles: Map<string, File>;
+  sendCheckpoint(): Promise<unknown>;
   /** Set once Python can judge. A survey that is given one does not start Python again. */
   python?: Python;
 }
@@ -39,7 +39,7 @@ export async function runSurvey(survey: Survey): Promise<void> {
   visit.timeout_ms = manifest.plan.timeout_us / 1000;
   visit.onStage = (name, labels) => {
     meter.stage(name, labels);
-    if (CHECKPOINTS.has(name)) checkpoint = post(manifest.collector, snapshot(visit.report));
+    if (CHECKPOINTS.has(name)) checkpoint = survey.sendCheckpoint();
   };
   const beforeSteadyState = async (): Promise<void> => {
     await Promise.race([checkpoint, new Promise((done) => setTimeout(done, CHECKPOINT_WAIT_MS))]);
@@ -81,7 +81,7 @@ export function judge({ visit, python }: Survey): Result | null {
     return askPython<Result>(python, "judge", { report, samples }, "unknown").value;
   } catch (error) {
     const failure = toFailure(error, "unknown");
-    visit.recorder.fail(failure.code, failure.message);
+    visit.fail(failure.code, failure.message);
     return null;
   }
 }
@@ -92,7 +92,7 @@ async function carryOn(visit: Visit, work: () => Promise<void>): Promise<void> {
   } catch (error) {
     if (error instanceof Recorded || error instanceof Stopped) return;
     const failure = toFailure(error, "unknown");
-    visit.recorder.fail(failure.code, failure.message);
+    visit.fail(failure.code, failure.message);
   }
 }
 
@@ -113,7 +113,7 @@ async function describeVisit({ visit, manifest, parameters, meter, python }: Sur
   );
   meter.expect(runs, plan.time_cap_us / 1000);
   if (!python) visit.recordFromStart("page.load", now());
-  if (!isSecureContext) visit.recorder.fail("plain_http", "The page is not a secure context.");
+  if (!isSecureContext) visit.fail("plain_http", "The page is not a secure context.");
   await visit.stage("tailmark.setup", { module: "conditions" }, "unknown", async () => {
     Object.assign(report.conditions, await readConditions(), { gpu: readGpuName() });
   });

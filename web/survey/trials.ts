@@ -39,12 +39,11 @@ export async function runTrials(visit: Visit, worker: OrtWorker, plan: TrialsPla
       else {
         const duration_us = toMicroseconds(end_ms - start_ms);
         addReading(series, duration_us, visit.recorder.step_us);
-        series.watched_us += duration_us;
         samples.push(duration_us);
         if (measures.length < MOST_MEASURES) measures.push(trial);
       }
     });
-    if (failed.size) visit.recorder.fail("trial_failed", block.firstError ?? "", series);
+    if (failed.size) visit.fail("trial_failed", block.firstError ?? "", series);
   }
 
   const started_ms = now();
@@ -62,7 +61,7 @@ export async function runTrials(visit: Visit, worker: OrtWorker, plan: TrialsPla
     if (error instanceof Stopped) throw error;
     const failure = toFailure(error, "worker_crashed");
     addFailed(series);
-    visit.recorder.fail(failure.code, failure.message, series);
+    visit.fail(failure.code, failure.message, series);
     throw new Recorded();
   } finally {
     const labels: Labels = series.labels;

@@ -6,6 +6,9 @@ import { Failure, type FailureCode, Stopped, toFailure } from "./failure";
 import { wasHidden } from "./interruptions";
 import { writeMeasure } from "./user-timing";
 
+// The collector's limit. Cut by code point: half of a surrogate pair is not valid text.
+const shorten = (detail: string): string => [...detail].slice(0, 1000).join("");
+
 /** A failure that the report already holds, on its way to whoever can carry on. */
 export class Recorded extends Error {}
 
@@ -68,8 +71,14 @@ export class Visit {
   record(observation: Observation, lead_ms = calendarLead()): void {
     const { name, labels, start_ms, end_ms } = observation;
     const slept = calendarLead() - lead_ms > SLEEP_THRESHOLD_MS;
-    this.recorder.observe(observation, slept || wasHidden(start_ms, end_ms));
+    const counted = { facts: {}, ...observation, detail: shorten(observation.detail ?? "") };
+    const series = this.recorder.seriesOf(name, labels);
+    this.recorder.count(series, counted, slept || wasHidden(start_ms, end_ms));
     writeMeasure(name, labels, start_ms, end_ms);
+  }
+
+  fail(code: FailureCode, detail: string, series?: Series): void {
+    this.recorder.fail(code, shorten(detail), series);
   }
 
   /** A stage that began with the visit. */

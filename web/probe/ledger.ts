@@ -1,0 +1,198 @@
+import type { Labels, Report, Series } from "../documents";
+import { now } from "./clock";
+import { identityOf, type Recorder } from "./recorder";
+import { remainderOf } from "./requests";
+import { clean, safely } from "./safely";
+import { addFailed, toMicroseconds } from "./series";
+import type { Sink, Timing } from "./sink";
+import type { LabelValues, Miss } from "./types";
+
+// Bounds every collection here, so that memory stays flat whatever the app does.
+const MOST_KEPT = 1000;
+// The collector's limits.
+const MOST_LABELS = 16;
+const MOST_BUDGETS = 64;
+
+/** Where one name and labels are counted, and their deadline (0 for none). */
+interface Slot {
+  series?: Series;
+  deadline_ms: number;
+}
+
+interface Open extends Timing {
+  slot?: Slot;
+  timer?: ReturnType<typeof setTimeout>;
+  announced?: boolean;
+  overdue?: boolean;
+  parts?: Timing[];
+}
+
+export interface Ledger extends Sink {
+  missListeners: Set<(miss: Miss) => void>;
+  silentHooks: Set<string>;
+  /** A stage that began before this overlapped a time when the tab was hidden. */
+  visibleSince_ms: number;
+  /** Set when the report has grown as large as the collector takes. */
+  full?: boolean;
+  /** A copy of the report, in which a stage that is past its deadline and still running failed. */
+  copy(): Report;
+}
+
+export const cleanLabels = (labels?: LabelValues): Labels =>
+  Object.fromEntries(
+    Object.entries(labels ?? {})
+      .slice(0, MOST_LABELS)
+      .map((pair) => pair.map(clean)),
+  );
+
+/** The page's sink: counts timings, adds up requests and watches deadlines. */
+export function createLedger(recorder: Recorder): Ledger {
+  const { report } = recorder;
+  const slots = new Map<string, Slot>();
+  const requests = new Map<string | undefined, Open>();
+  const watched = new Set<Open>();
+
+  /** Finding a series takes microseconds, so it is done once for each spelling of its labels. */
+  function slotOf(timing: Open): Slot {
+    const owner = requests.get(timing.request);
+    if (owner) {
+      timing.parent = "request";
+      timing.labels = { ...owner.labels, ...timing.labels };
+    }
+    const { name, labels } = timing;
+    let key = name;
+    for (const label in labels) key += `\0${label}\0${labels[label]}`;
+    let slot = slots.get(key);
+    if (!slot) {
+      const identity = [clean(name) || "unnamed", cleanLabels(labels)] as const;
+      const deadline_ms = (recorder.budgetOf(...identity)?.deadline_us ?? 0) / 1000;
+      slot = { series: recorder.seriesOf(...identity), deadline_ms };
+      if (slots.size > MOST_KEPT) slots.clear();
+      slots.set(key, slot);
+    }
+    return slot;
+  }
+
+  const lateBy = (timing: Open, time_ms = now()): number =>
+    time_ms - (timing.start_ms || time_ms) - (timing.slot as Slot).deadline_ms;
+
+  function announce(timing: Open): void {
+    const listeners = [timing.onMiss ?? [], ...ledger.missListeners].flat();
+    if (timing.announced || !listeners.length) return;
+    timing.announced = true;
+    const { name: stage, labels = {}, request } = timing;
+    const late_ms = lateBy(timing);
+    const deadline_ms = (timing.slot as Slot).deadline_ms;
+    ledger.end({
+      name: "onmiss.lateness",
+      labels: { stage },
+      start_ms: now() - late_ms,
+      end_ms: now(),
+    });
+    for (const listener of listeners) {
+      safely(() => listener({ stage, labels, deadline_ms, late_ms, request }));
+    }
+  }
+
+  /** A timer may fire a little early, and the stage's clock starts after this one. */
+  function watch(timing: Open): void {
+    timing.timer = setTimeout(
+      () => (lateBy(timing) > 0 ? announce(timing) : watch(timing)),
+      Math.ceil(-lateBy(timing)),
+    );
+  }
+
+  const ledger: Ledger = {
+    missListeners: new Set(),
+    silentHooks: new Set(),
+    visibleSince_ms: 0,
+
+    begin(timing: Open) {
+      const slot = slotOf(timing);
+      timing.slot = slot;
+      report.last_stage = slot.series?.name;
+      if (timing.name === "request" && timing.request && !timing.parent) {
+        timing.parts = [];
+        requests.set(timing.request, timing);
+        // The app has most likely abandoned the oldest.
+        if (requests.size > MOST_KEPT) requests.delete(requests.keys().next().value);
+      }
+      if (slot.deadline_ms && watched.size < MOST_KEPT) {
+        watched.add(timing);
+        if (timing.onMiss || ledger.missListeners.size) watch(timing);
+      }
+    },
+
+    end(timing: Open) {
+      const { parts, mark, request } = timing;
+      // Every session reports its first result; the visit has only one.
+      if (timing.name === "first_result" && report.series.some((one) => one.name === timing.name))
+        return;
+      const owner = request && requests.get(request);
+      if (mark) {
+        if (!owner) return;
+        timing.start_ms = owner.start_ms;
+      }
+      timing.slot ??= slotOf(timing);
+      const { series, deadline_ms } = timing.slot;
+      if (mark && series) series.facts.mark = true;
+      const interrupted = timing.start_ms < ledger.visibleSince_ms && !timing.overdue;
+      recorder.count(ledger.full ? undefined : series, timing, interrupted);
+      if (parts) {
+        if (!timing.failed && parts.length < MOST_KEPT) {
+          const { start_ms } = timing;
+          for (const [name, time_ms] of Object.entries(remainderOf(timing, parts))) {
+            ledger.end({ name: `request.${name}`, request, start_ms, end_ms: start_ms + time_ms });
+          }
+        }
+        requests.delete(request);
+      } else if (owner && !mark && (owner.parts as Timing[]).length < MOST_KEPT) {
+        owner.parts?.push(timing);
+      }
+      if (deadline_ms) {
+        watched.delete(timing);
+        if (timing.timer) clearTimeout(timing.timer);
+        // Work that blocks the page keeps the timer from firing.
+        if (lateBy(timing, timing.end_ms) > 0) announce(timing);
+      }
+    },
+
+    deadline(name, deadline_ms, { missRate = 0.01, confidence = 0.95, labels } = {}) {
+      const deadline_us = toMicroseconds(deadline_ms);
+      const stage = clean(name);
+      const inRange = missRate > 0 && missRate < 1 && confidence >= 0.5 && confidence < 1;
+      if (!(inRange && stage && deadline_us > 0 && deadline_ms < 2 ** 31)) {
+        console.warn(`Tailmark: the deadline for ${stage} is ignored. Give it like 50ms.`);
+        return;
+      }
+      const budget = {
+        stage,
+        deadline_us,
+        miss_rate: +missRate,
+        confidence: +confidence,
+        labels: cleanLabels(labels),
+      };
+      const others = report.budgets.filter(
+        (one) => identityOf(one.stage, one.labels) !== identityOf(stage, budget.labels),
+      );
+      report.budgets = [...others, budget].slice(-MOST_BUDGETS);
+      slots.clear();
+    },
+
+    hook(name, silent) {
+      ledger.silentHooks[silent ? "add" : "delete"](name);
+    },
+
+    copy() {
+      const copy = structuredClone(report);
+      for (const timing of watched) {
+        // Only time in view counts against it.
+        timing.overdue ||= timing.start_ms >= ledger.visibleSince_ms && lateBy(timing) > 0;
+        const series = copy.series[report.series.indexOf(timing.slot?.series as Series)];
+        if (series && timing.overdue) addFailed(series);
+      }
+      return copy;
+    },
+  };
+  return ledger;
+}

@@ -1,0 +1,25 @@
+// How a worker finds its own page without the app seeing a message that it did not send:
+//   1. the worker says "hello" on a BroadcastChannel;
+//   2. a page that has an unlinked worker, and will swallow our messages, answers "invite";
+//   3. the worker posts its id with its own postMessage, which reaches only its own page;
+//   4. that page answers "linked". Timings then follow the same way, in order with the app's own.
+import type { Sink, Timing } from "./sink";
+
+export const CHANNEL = "tailmark";
+
+export type Greeting = [step: "hello" | "invite" | "linked", workerId: string];
+
+/** A worker's timing carries a number, by which its end finds its beginning. */
+export type Forwarded =
+  | ["begin" | "end", Timing, number?]
+  | ["deadline", ...Parameters<Sink["deadline"]>]
+  | ["hook", ...Parameters<Sink["hook"]>]
+  | ["dropped", number];
+
+export interface WorkerMessage {
+  __tailmark: string;
+  /** The worker's time origin, and its clock as the message left. */
+  origin_ms: number;
+  sent_ms: number;
+  calls: Forwarded[];
+}

@@ -1,0 +1,127 @@
+import { safely } from "./safely";
+import { PREFIX, type Shelf } from "./storage";
+
+// The host app's storage quota is not ours to fill.
+const MOST_REPORTS = 20;
+const MOST_CHARACTERS = 300_000;
+const FIRST_RETRY_MS = 2000;
+const LONGEST_RETRY_MS = 300_000;
+const LONGEST_RETRY_AFTER_MS = 86_400_000;
+const POST_TIMEOUT_MS = 30_000;
+
+export interface Outbox {
+  /** Keeps a snapshot in place of any earlier one with its id. */
+  put(id: string, body: string): void;
+  /** Posts what waits, unless the collector asked for quiet. Never rejects. */
+  send(keepalive?: boolean): Promise<unknown>;
+  /** Forgets every report, sent or not. */
+  clear(): void;
+}
+
+/**
+ * Reports that no collector has yet acknowledged. Each has a key of its own, so tabs cannot
+ * overwrite each other's; if two send the same one, the collector counts it once.
+ *
+ * `onAnswer` hears of every attempt (no response means no connection); `onLoss` of every report
+ * that made room for a newer one.
+ */
+export function createOutbox(
+  url: string,
+  stored: Shelf | undefined,
+  onAnswer: (body: string, response?: Response) => void,
+  onLoss: () => void,
+): Outbox {
+  const prefix = `${PREFIX}${url} `;
+  const memory: Shelf = {};
+  const keys = new Map<string, string>();
+  let failures = 0;
+  let quietUntil = 0;
+  let timer: ReturnType<typeof setTimeout> | undefined;
+
+  /** Oldest first. What this tab holds wins, in case storage was full. */
+  const waiting = (): [string, string][] =>
+    [...new Set([...Object.keys(stored ?? {}), ...Object.keys(memory)])]
+      .filter((key) => key.startsWith(prefix))
+      .sort()
+      .map((key) => [key, memory[key] ?? stored?.[key] ?? ""]);
+
+  function remove(key: string): void {
+    delete memory[key];
+    delete stored?.[key];
+  }
+
+  /** True if it should be tried again. */
+  async function post([key, body]: [string, string], keepalive?: boolean): Promise<boolean> {
+    let response: Response | undefined;
+    try {
+      // A string goes as text/plain, which needs no preflight.
+      const signal = AbortSignal.timeout(POST_TIMEOUT_MS);
+      const referrerPolicy = "no-referrer";
+      response = await fetch(url, {
+        method: "POST",
+        body,
+        keepalive,
+        signal,
+        credentials: "omit",
+        referrerPolicy,
+      });
+    } catch {
+      // The 64 KiB of keepalive requests are shared with the host, which may have used them up.
+      if (keepalive) return post([key, body]);
+    }
+    const status = response?.status ?? 0;
+    // Only these say that the report itself is wrong. A 403 or 404 may be a web filter's.
+    const settled = response?.ok || status === 400 || status === 413 || status === 422;
+    const wait = response?.headers.get("retry-after");
+    if (wait) {
+      const wait_ms = +wait * 1000 || Date.parse(wait) - Date.now() || 0;
+      quietUntil = Date.now() + Math.min(wait_ms, LONGEST_RETRY_AFTER_MS);
+    }
+    if (settled && (memory[key] ?? stored?.[key]) === body) remove(key);
+    onAnswer(body, response);
+    return !settled;
+  }
+
+  async function send(keepalive?: boolean): Promise<void> {
+    if (Date.now() < quietUntil) return;
+    // Newest first: it is the one that a closing tab's keepalive quota should go to.
+    const posts = waiting()
+      .reverse()
+      .map((entry) => post(entry, keepalive));
+    const again = (await Promise.all(posts)).includes(true);
+    clearTimeout(timer);
+    failures = again ? failures + 1 : 0;
+    // The jitter keeps a school's devices from all coming back at once.
+    const backoff_ms = Math.min(FIRST_RETRY_MS * 2 ** failures, LONGEST_RETRY_MS) * Math.random();
+    if (again)
+      timer = setTimeout(sendSafely, Math.max(quietUntil - Date.now(), 0) + 50 + backoff_ms);
+  }
+
+  const sendSafely = (keepalive?: boolean): Promise<void> => send(keepalive).catch(() => {});
+  addEventListener("online", () => sendSafely());
+
+  return {
+    send: sendSafely,
+    put(id, body) {
+      const key = keys.get(id) ?? `${prefix}${Date.now()} ${id}`;
+      keys.set(id, key);
+      memory[key] = body;
+      let characters = 0;
+      waiting()
+        .reverse()
+        .forEach(([other, text], at) => {
+          characters += text.length;
+          if (other !== key && (at >= MOST_REPORTS || characters > MOST_CHARACTERS)) {
+            remove(other);
+            onLoss();
+          }
+        });
+      safely(() => {
+        if (stored) stored[key] = body;
+      });
+    },
+    clear() {
+      for (const [key] of waiting()) remove(key);
+    },
+  };
+}

@@ -1,0 +1,23 @@
+import type { Observation } from "./observation";
+import type { DeadlineOptions, LabelValues, StageOptions } from "./types";
+
+/** An observation as the app's code makes it: its labels are not yet clean. */
+export interface Timing extends Omit<Observation, "labels">, Pick<StageOptions, "onMiss"> {
+  labels?: LabelValues;
+  /** The id of the request that it is, or belongs to. */
+  request?: string;
+  /** A time since the request's start, and no part of its total. */
+  mark?: boolean;
+  inWorker?: boolean;
+}
+
+/** Where a thread's timings go: on the page into the report, in a worker to the page. */
+export interface Sink {
+  /** `start_ms` is 0 until this returns, so that our own work is not timed. */
+  begin(timing: Timing): void;
+  /** For a timing that never began too. */
+  end(timing: Timing): void;
+  deadline(stage: string, deadline_ms: number, options?: DeadlineOptions): void;
+  /** Notes that a hook is waiting for its first call, or has had it. */
+  hook(name: string, silent: boolean): void;
+}
