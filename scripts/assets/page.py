@@ -11,13 +11,14 @@ COMMON_OPTIONS = ("--bundle", "--minify", "--target=es2022", "--log-level=warnin
 SELF_CONTAINED = ("--format=esm",)
 CLASSIC = ("--format=iife",)
 SPLIT = ("--format=esm", "--splitting", "--chunk-names=chunks/[name]-[hash]")
+TAG = "tailmark.js"
 
 # output: (entry, esbuild's options)
 BUNDLES = {
     "survey.js": ("web/survey/main.ts", SPLIT),
     "ort-worker.js": ("web/survey/ort-worker.ts", SELF_CONTAINED),
-    "tailmark.js": ("web/probe/tag.ts", CLASSIC),
-    "tailmark-context.js": ("web/probe/context.ts", SELF_CONTAINED),
+    TAG: ("web/probe/tag.ts", CLASSIC),
+    "tailmark-context.js": ("web/probe/deferred/index.ts", SELF_CONTAINED),
     # Without imports or exports, it serves classic and module workers alike.
     "tailmark-worker.js": ("web/probe/worker.ts", CLASSIC),
     "survey.css": ("web/view/page.css", ()),
@@ -63,4 +64,17 @@ def _bundle(output: str, out: Path) -> None:
         *COMMON_OPTIONS,
         *options,
         failure=f"esbuild could not bundle {entry}; its reason is above.",
+    )
+    if output == TAG:
+        _squeeze(out / "page" / output)
+
+
+def _squeeze(script: Path) -> None:
+    """The tag blocks its host's page, so it is worth a second, slower minifier."""
+    run(
+        node_tool("node"),
+        NODE_MODULES / "terser" / "bin" / "terser",
+        script,
+        *("--ecma", "2022", "--compress", "passes=3", "--mangle", "--output", script),
+        failure=f"terser could not minify {script.name}; its reason is above.",
     )

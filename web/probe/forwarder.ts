@@ -5,7 +5,7 @@ import { clean, safely } from "./safely";
 import type { Sink, Timing } from "./sink";
 
 // An app may attach its listener, and so make the page ready for us, a while after `new Worker`.
-const HELLO_DELAYS_MS = [0, 50, 200, 1000, 5000];
+const HELLO_DELAYS_MS = [0, 20, 50, 100, 200, 500, 1000, 2000, 5000, 15_000];
 const GIVE_UP_MS = 30_000;
 const MOST_UNSENT = 5000;
 // Past this many messages in one burst, calls are batched, so that the page is not flooded.

@@ -1,22 +1,26 @@
-import { hookDownloads } from "./hooks/downloads";
-import { hookMeasures } from "./hooks/measures";
+import type { Readers } from "./deferred/readers";
+import { hookCache } from "./hooks/cache";
 import { hookOrt } from "./hooks/ort";
 import { hookPyodide } from "./hooks/pyodide";
 import { safely } from "./safely";
 import type { Sink } from "./sink";
 import { createStages } from "./stages";
 import type { Probe } from "./types";
+import { observeWasm } from "./wasm";
+
+/** Calls `use` as soon as there is a T: at once, if there is one already. */
+export type Later<T> = (use: (ready: T) => void) => void;
 
 /** Starts watching this thread, page or worker, and gives the calls that both have. */
-export function createProbe(sink: Sink): Probe {
+export function createProbe(sink: Sink, later: Later<Readers>): Probe {
   const stages = createStages(sink);
-  const measures = hookMeasures(sink);
-  safely(() => hookDownloads(sink));
+  safely(() => observeWasm((call) => later((readers) => readers.compile(call))));
+  safely(() => hookCache(sink));
   return {
     ...stages,
     ...hookOrt(sink, stages),
     pyodide: hookPyodide(sink, stages),
-    measures: (...names) => safely(() => measures(...names)),
+    measures: (...names) => later((readers) => readers.measures(...names)),
     deadline: (...given) => safely(() => sink.deadline(...given)),
   };
 }

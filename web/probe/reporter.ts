@@ -1,4 +1,5 @@
 import type { Report } from "../documents";
+import type { Ledger } from "./ledger";
 import { createOutbox, type Outbox } from "./outbox";
 import { randomId } from "./recorder";
 import { safely } from "./safely";
@@ -16,9 +17,10 @@ export interface Reporter extends Pick<Tailmark, "consent" | "beforeSend"> {
 /** Decides what may leave the device, and hands it to the outbox. */
 export function createReporter(
   options: Options,
+  ledger: Ledger,
   report: Report,
   snapshot: () => Report,
-  onFull: () => void,
+  onConsent: (given: boolean) => void,
 ): Reporter {
   const sampled = Math.random() < (options.sample ?? 1);
   let allowed = false;
@@ -28,6 +30,7 @@ export function createReporter(
 
   function consent(given: boolean): void {
     allowed = given && sampled;
+    onConsent(given);
     const stored = options.storage === false ? undefined : openStorage();
     outbox ??= createOutbox(
       `${options.collector?.replace(/\/?(v1\/reports)?$/, "")}/v1/reports`,
@@ -52,7 +55,7 @@ export function createReporter(
   function queue(): void {
     const copy = snapshot();
     const content = JSON.stringify({ ...copy, seq: 0 });
-    if (content.length > FULL_AT_CHARACTERS) onFull();
+    ledger.full = content.length > FULL_AT_CHARACTERS;
     if (content === unchanged) return;
     copy.seq = ++report.seq;
     // If the hook throws, nothing is sent: it may be what removes something private.

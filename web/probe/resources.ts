@@ -6,6 +6,9 @@ import { toMicroseconds } from "./series";
 // https://www.w3.org/TR/resource-timing/#dom-performanceresourcetiming-transfersize
 const HEADER_BYTES = 300;
 
+/** What the snippet follows of an app's downloads: wasm, wheels, models and Python's library. */
+export const WATCHED_FILES = /\.(wasm|whl|onnx([._]data)?|ort)$|^python_stdlib\.zip$/;
+
 /** The last part of a URL's path: never its query string. */
 export const fileName = (url: string): string =>
   (url.split(/[?#]/)[0] as string).replace(/.*\//, "").slice(0, 100);

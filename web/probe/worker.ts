@@ -1,9 +1,15 @@
 // A worker's one import. Loaded twice, it is still one probe.
+import { createReaders } from "./deferred/readers";
 import { createForwarder } from "./forwarder";
 import { createProbe } from "./probe";
+import { safely } from "./safely";
 import type { Probe } from "./types";
 
 const scope = globalThis as unknown as { tailmark?: Probe };
-scope.tailmark ??= createProbe(createForwarder());
+if (!scope.tailmark) {
+  const sink = createForwarder();
+  const readers = safely(() => createReaders(sink));
+  scope.tailmark = createProbe(sink, (use) => readers && safely(() => use(readers)));
+}
 
 export const tailmark: Probe = scope.tailmark;

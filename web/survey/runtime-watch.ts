@@ -1,3 +1,4 @@
+import { describeCompile } from "../probe/compiles";
 import type { Observation } from "../probe/observation";
 import { describeFetch, observeResources } from "../probe/resources";
 import { observeWasm } from "../probe/wasm";
@@ -15,13 +16,12 @@ export function watchRuntimes(onFailure?: (observation: Observation) => void): (
     downloadEnds.set(entry.name, entry.responseEnd);
     seen.push(describeFetch(extension === "wasm" ? "wasm.fetch" : "runtime.fetch", entry));
   });
-  observeWasm(
-    (observation) => (observation.failure ? onFailure?.(observation) : seen.push(observation)),
-    (url) => {
-      flush();
-      return downloadEnds.get(url);
-    },
-  );
+  observeWasm((call) => {
+    flush();
+    const compile = describeCompile(call, (url) => downloadEnds.get(url));
+    if (call.error) onFailure?.({ ...compile, detail: String(call.error) });
+    else seen.push(compile);
+  });
   return () => {
     flush();
     return seen.splice(0);

@@ -1,16 +1,21 @@
-import type { Report } from "../documents";
-import { now } from "./clock";
-import { CHANNEL, type Greeting, type WorkerMessage } from "./link";
-import { safely, wrap } from "./safely";
-import type { Sink, Timing } from "./sink";
+import type { Report } from "../../documents";
+import { now } from "../clock";
+import { CHANNEL, type Greeting, type WorkerMessage } from "../link";
+import { safely } from "../safely";
+import type { Sink, Timing } from "../sink";
 
 const MOST_OPEN = 1000;
 
-/** The page's side of link.ts. Returns a function that counts the workers that never linked. */
-export function hookWorkers(sink: Sink, report: Report): () => number {
-  const { prototype } = Worker;
-  const listen = prototype.addEventListener;
-  const known = new WeakSet<Worker>();
+export interface WorkerLinks {
+  /** The page has one more worker, and will swallow its messages to us. */
+  expect(): void;
+  receive(worker: Worker, message: WorkerMessage): void;
+  unlinked(): number;
+}
+
+/** The page's side of link.ts. */
+export function createWorkerLinks(sink: Sink, report: Report): WorkerLinks {
+  const openTimings = new WeakMap<Worker, Map<number | undefined, Timing>>();
   let unlinked = 0;
   let channel: BroadcastChannel | undefined;
 
@@ -27,23 +32,11 @@ export function hookWorkers(sink: Sink, report: Report): () => number {
     }
   }
 
-  /** Runs before the app adds a listener, so ours is the first and can swallow our messages. */
-  function adopt(worker: Worker): void {
-    if (known.has(worker)) return;
-    known.add(worker);
-    const open = new Map<number | undefined, Timing>();
-    listen.call(worker, "message", (event) => {
-      const message = (event as MessageEvent<Partial<WorkerMessage> | null>).data;
-      if (!message?.__tailmark) return;
-      event.stopImmediatePropagation();
-      safely(() => receive(message as WorkerMessage, open));
-    });
-    unlinked++;
-    tune();
-  }
-
-  function receive(message: WorkerMessage, open: Map<number | undefined, Timing>): void {
-    if (!message.calls.length) {
+  function receive(worker: Worker, message: WorkerMessage): void {
+    let open = openTimings.get(worker);
+    if (!open) {
+      open = new Map();
+      openTimings.set(worker, open);
       channel?.postMessage(["linked", message.__tailmark]);
       unlinked--;
       tune();
@@ -71,15 +64,14 @@ export function hookWorkers(sink: Sink, report: Report): () => number {
     }
   }
 
-  const adoptFirst = (call: () => unknown, _: unknown[], worker: unknown): unknown => {
-    safely(() => adopt(worker as Worker));
-    return call();
-  };
-  const onmessage = Object.getOwnPropertyDescriptor(prototype, "onmessage") as PropertyDescriptor;
-  wrap(onmessage, "set", adoptFirst);
-  Object.defineProperty(prototype, "onmessage", onmessage);
-  wrap(prototype, "addEventListener", adoptFirst);
   addEventListener("pagehide", () => tune(false));
   addEventListener("pageshow", () => safely(tune));
-  return () => unlinked;
+  return {
+    receive,
+    unlinked: () => unlinked,
+    expect() {
+      unlinked++;
+      tune();
+    },
+  };
 }

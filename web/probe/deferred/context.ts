@@ -1,0 +1,24 @@
+import type { Manifest, Report } from "../../documents";
+import { readAdapter, readConditions } from "../conditions";
+import { ignore } from "../safely";
+import type { Sink } from "../sink";
+
+export function addConditions(report: Report): void {
+  readConditions().then((conditions) => Object.assign(report.conditions, conditions), ignore);
+  // Not WebGL, as on the survey page: making a context would stall the host's main thread.
+  readAdapter().then((adapter) => {
+    if (adapter?.name) report.conditions.webgpu_adapter = adapter.name;
+  }, ignore);
+}
+
+/** The plan fills in the stages that have no deadline from the tag or the app's code. */
+export async function addPlan(report: Report, collector: string, sink: Sink): Promise<void> {
+  const url = `${collector.replace(/\/?(v1\/reports)?$/, "")}/plan.json`;
+  const response = await fetch(url, { credentials: "omit", referrerPolicy: "no-referrer" });
+  const { plan }: Manifest = await response.json();
+  const taken = report.budgets.map((budget) => budget.stage);
+  for (const { stage, deadline_us, miss_rate, confidence, labels } of plan.budgets) {
+    if (taken.includes(stage)) continue;
+    sink.deadline(stage, deadline_us / 1000, { missRate: miss_rate, confidence, labels });
+  }
+}

@@ -1,0 +1,59 @@
+// The part of the snippet that need not be in place before the app's code runs. The tag loads it
+// as a file of its own, without blocking the page; the ES module includes it.
+import type { Report } from "../../documents";
+import type { Recorder } from "../recorder";
+import { fileName, WATCHED_FILES } from "../resources";
+import { clean, ignore } from "../safely";
+import type { Sink } from "../sink";
+import type { Options } from "../types";
+import { addConditions, addPlan } from "./context";
+import { createReaders, type Readers } from "./readers";
+import { createWorkerLinks, type WorkerLinks } from "./worker-links";
+
+const RESOURCE_BUFFER = 250;
+const MOST_FAILURES = 64;
+
+export interface Deferred extends Readers, WorkerLinks {
+  /** Once the visitor's consent allows a request to the collector. */
+  onConsent(): void;
+  /** Says in a snapshot what the snippet cannot see. Each may yet mend, so none is kept. */
+  addGaps(snapshot: Report, silentHooks: Set<string>): void;
+}
+
+/** `started_ms` is when the tag began to record. */
+export function attach(
+  recorder: Recorder,
+  sink: Sink,
+  options: Options,
+  started_ms: number,
+): Deferred {
+  const { report } = recorder;
+  const earlier = performance.getEntriesByType("resource");
+  const missed = earlier.some(
+    ({ name, startTime }) => startTime < started_ms && WATCHED_FILES.test(fileName(name)),
+  );
+  if (missed || earlier.length >= RESOURCE_BUFFER) recorder.fail("loaded_late", "");
+  addConditions(report);
+  const links = createWorkerLinks(sink, report);
+  let planAsked = false;
+  const readers = createReaders(sink);
+  readers.measures(...(options.measures ?? "").split(/\s*,\s*/).filter(Boolean));
+  return {
+    ...readers,
+    ...links,
+    onConsent() {
+      if (options.collector && !planAsked) addPlan(report, options.collector, sink).catch(ignore);
+      planAsked = true;
+    },
+    addGaps(snapshot, silentHooks) {
+      const gaps = {
+        worker_unobserved: links.unlinked(),
+        hook_silent: [...silentHooks].join(", "),
+      };
+      const found = Object.entries(gaps).flatMap(([code, what]) =>
+        what ? [{ code, detail: clean(what) }] : [],
+      );
+      snapshot.failures = [...found, ...snapshot.failures].slice(0, MOST_FAILURES);
+    },
+  };
+}
