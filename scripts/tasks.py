@@ -17,10 +17,10 @@ from scripts.checkout import (
     say,
 )
 from scripts.environment import PYTHON, ensure_venv
+from scripts.npm_package import TSC, build_package
 
 Command = Sequence[str | Path]
 BIOME = NODE_MODULES / "@biomejs" / "biome" / "bin" / "biome"
-TSC = NODE_MODULES / "typescript" / "bin" / "tsc"
 
 
 def build(_: Sequence[str] = ()) -> int:
@@ -38,6 +38,11 @@ def start(arguments: Sequence[str]) -> int:
 
 def example(arguments: Sequence[str]) -> int:
     return build() or _hand_over([PYTHON, "-m", "examples", *arguments])
+
+
+def package(_: Sequence[str]) -> int:
+    build_package()
+    return 0
 
 
 def test(arguments: Sequence[str]) -> int:
@@ -118,6 +123,7 @@ def _hand_over(command: Command) -> int:
 
 TASKS: dict[str, Callable[[Sequence[str]], int]] = {
     "build": build,
+    "package": package,
     "start": start,
     "example": example,
     "test": test,
