@@ -58,6 +58,38 @@ test("markup stays text, and zero and unknown are never shown as 0", async ({ pa
   expect(await page.locator("body").innerHTML()).not.toMatch(/NaN|Infinity|undefined/);
 });
 
+const VISIT = `
+import json
+from tailmark.core.codec import to_json
+from tailmark.core.judge import judge
+from tailmark.core.report import Budget, Failure, Report
+from tailmark.core.series import series_from_samples
+
+names = ("token", "request.queue", "infer", "request")
+report = Report(1, "id", 1, "done", "snippet", budgets=[Budget("absent", 1000)])
+report.series = [series_from_samples(name, [500, 900]) for name in names]
+for part in report.series[:3]:
+    part.parent = "request"
+report.series[0].facts["mark"] = True
+report.failures = [Failure("no_webgpu")]
+print(json.dumps(to_json(judge([report]))))
+`;
+
+test("a request comes before its parts and marks, and an app that fell back has run", async ({
+  page,
+}) => {
+  await draw(page, JSON.parse(python("-c", VISIT)));
+  await expect(page.locator("tbody th")).toHaveText([
+    "Whole request",
+    "Waiting to start",
+    "infer",
+    "token mark: from the request’s start",
+  ]);
+  await expect(page.locator(".verdict")).toContainText("never add up");
+  await expect(page.locator(".verdict")).not.toContainText("Could not run");
+  await expect(page.locator(".tail .curve path")).toHaveCount(3);
+});
+
 test("rounding never flatters", () => {
   expect(bound(0.010002432437677691, "upper")).toBe("1.01%");
   expect(bound(0.009969146792899269, "lower")).toBe("0.996%");

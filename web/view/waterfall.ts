@@ -69,7 +69,9 @@ function subject({ labels, facts }: Bar): string {
       : cache === "unknown"
         ? "cache unknown"
         : cache;
-  return present([labels.module ?? labels.package, labels.part, source ?? labels.start]).join(" · ");
+  return present([labels.module ?? labels.package, labels.part, source ?? labels.start]).join(
+    " · ",
+  );
 }
 
 function drawRow({ bars, children }: Row, depth: number, axis: Axis, result: Result): HTMLElement {

@@ -11,15 +11,18 @@ const TYPES: Record<string, string> = {
   ".wasm": "application/wasm",
 };
 
-/** A plain file host: no isolation, no compression, no caching rules. */
-export async function hostFolder(folder: string): Promise<{ url: string; close(): void }> {
+/** A plain file host: no isolation, compression or caching rules, unless `headers` has them. */
+export async function hostFolder(
+  folder: string,
+  headers: Record<string, string> = {},
+): Promise<{ url: string; close(): void }> {
   const server = createServer((request, response) => {
     const { pathname } = new URL(request.url ?? "", "http://host");
     const path = join(folder, decodeURIComponent(pathname.replace(/\/$/, "/index.html")));
     if (!existsSync(path) || !statSync(path).isFile()) response.writeHead(404).end();
     else {
       const type = TYPES[extname(path)] ?? "application/octet-stream";
-      response.writeHead(200, { "content-type": type }).end(readFileSync(path));
+      response.writeHead(200, { ...headers, "content-type": type }).end(readFileSync(path));
     }
   });
   await new Promise<void>((listening) => server.listen(0, "127.0.0.1", listening));

@@ -17,6 +17,7 @@ from tailmark import __version__
 from tailmark.cli import serve
 from tailmark.cli.main import main
 from tailmark.site import lan
+from tailmark.site.headers import FOR_OTHER_ORIGINS, headers_for
 from tailmark.site.server import bind
 
 
@@ -74,6 +75,12 @@ def test_serve_gives_the_page_and_the_collector_on_loopback(serving, tmp_path):
         assert url.startswith("http://127.0.0.1:")
         assert client.get("").headers["Cross-Origin-Embedder-Policy"] == "require-corp"
         assert client.get("plan.json").json()["collector"] == "v1/reports"
+        assert f'<script src="{url}tailmark.js" data-app=' in output
+        for name in (*FOR_OTHER_ORIGINS, "", "survey.js", "v1/fleet"):
+            headers, shared = client.get(name).headers, name in FOR_OTHER_ORIGINS
+            assert (headers.get("Access-Control-Allow-Origin") == "*") == shared
+            assert (headers.get("Cross-Origin-Resource-Policy") == "cross-origin") == shared
+            assert not shared or headers["Cache-Control"] == "no-cache"
         assert client.get("tailmark.sqlite").status_code == 404
         report = {"format": 1, "seq": 0, "state": "running", "source": "survey"}
         report["id"] = "0b0e7b0c-5d0f-4c57-9d0a-3f1b8f0c2a11"
@@ -102,7 +109,8 @@ def test_other_devices_get_a_qr_code_of_a_name_that_the_certificate_covers(monke
         listener.bind(("0.0.0.0", 0))  # Never listens.
         port = listener.getsockname()[1]
         for pair, host in (((None, None), "192.0.2.7"), (own, "survey.test")):
-            _, lines = serve._access(listener, True, *pair)
+            _, url, lines = serve._access(listener, True, *pair)
+            assert url == f"https://{host}:{port}/"
             assert lines[1] == f"From another device: https://{host}:{port}/"
             assert serve._qr_code(f"https://{host}:{port}/") in lines
     assert "█" in serve._qr_code("https://survey.test/")
@@ -179,6 +187,15 @@ def test_build_writes_a_site_that_names_its_collector(tailmark, tmp_path):
         "staticwebapp.config.json",
     ):
         assert "require-corp" in (out / name).read_text()
+        assert "Access-Control-Allow-Origin" in (out / name).read_text()
+    rules = json.loads((out / "vercel.json").read_text())["headers"]
+    for name in (*FOR_OTHER_ORIGINS, "survey.js", built_manifest(out)["tailmark_wheel"]["url"]):
+        assert (out / name).is_file()
+        matching = [rule for rule in rules if re.fullmatch(rule["source"], f"/{name}")]
+        sent = [(one["key"], one["value"]) for rule in matching for one in rule["headers"]]
+        assert sorted(sent) == sorted(
+            h for h in headers_for(name).items() if h[0] != "Content-Type"
+        )
 
     (out / "models" / "mine.txt").write_text("mine")
     assert tailmark("build", "--out", out, "--backend=wasm", "--model=mobilenet")[::2] == (0, "")
