@@ -23,7 +23,9 @@ export function createReaders(sink: Sink): Readers {
     const seen = describeFetch(`${kind}.fetch`, entry);
     const { cache } = seen.labels;
     seen.labels.start = cache === "network" ? "cold" : cache === "unknown" ? cache : "warm";
-    sink.end({ ...seen, failed: entry.responseStatus >= 400 });
+    // Status 0 is a broken connection, except for a preload without CORS.
+    const broke = entry.responseStatus === 0 && entry.initiatorType === "fetch";
+    sink.end({ ...seen, failed: broke || entry.responseStatus >= 400 });
   });
   return {
     measures: hookMeasures(sink),

@@ -16,59 +16,63 @@ export function hookOrt(
   sink: Sink,
   stages: StageCalls,
 ): Pick<Probe, "ort" | "session" | "pipeline"> {
-  // Hooked twice, a run would be counted twice.
-  const hooked = new WeakSet<object>();
-  const isNew = (target: object): boolean => !hooked.has(target) && !!hooked.add(target);
+  // Hooked twice, a run would be counted twice: a second hook only adds its labels.
+  const hooked = new WeakMap<object, LabelValues>();
+  function isNew(target: object, labels?: LabelValues): boolean {
+    const earlier = hooked.get(target);
+    hooked.set(target, { ...earlier, ...labels });
+    return !earlier;
+  }
 
+  let hasResult = false;
   function hookSession(session: object, labels?: LabelValues): void {
-    if (!isNew(session)) return;
+    if (!isNew(session, labels)) return;
     let runs = 0;
     sink.hook("session.run", true);
     wrap(session, "run", (call, [feeds]: [Feeds]) => {
-      const options = { labels: { ...labels, shape: safely(() => shapeOf(feeds)) ?? "" } };
-      if (runs++) return stages.time("inference", call, options);
-      sink.hook("session.run", false);
-      return whenSettled(
-        stages.time("inference.first", call, { ...options, facts: {} }),
-        (failed) => {
-          if (!failed) sink.end({ name: "first_result", start_ms: 0, end_ms: now(), facts: {} });
-        },
-      );
+      const labels = { ...hooked.get(session), shape: safely(() => shapeOf(feeds)) ?? "" };
+      if (!runs) sink.hook("session.run", false);
+      const result = runs++
+        ? stages.time("inference", call, { labels })
+        : stages.time("inference.first", call, { labels, facts: {} });
+      if (hasResult) return result;
+      return whenSettled(result, (failed) => {
+        if (failed) return;
+        hasResult = true;
+        sink.end({ name: "first_result", start_ms: 0, end_ms: now(), facts: {} });
+      });
     });
   }
 
   function hookPipeline(pipeline: { model?: { sessions?: object } }, labels?: LabelValues): void {
-    sink.hook("session.run", true);
-    for (const [session, one] of Object.entries(pipeline.model?.sessions ?? {})) {
-      hookSession(one, { ...labels, session });
-    }
+    const sessions = Object.entries(pipeline.model?.sessions ?? {});
+    if (!sessions[0]) sink.hook("model.sessions", true);
+    for (const [session, one] of sessions) hookSession(one, { ...labels, session });
   }
+
+  let runtimeHooked = false;
 
   /** Hooks `target`, or times the function that creates it. A pipeline is itself a function. */
   const adopt =
-    (stage: string, hook: Hook) =>
-    <T>(target: T, labels?: LabelValues): T => {
-      if (typeof target !== "function" || "model" in target) {
-        safely(() => hook(target as never, labels));
-        return target;
-      }
-      const made = stages.time(stage, target as () => T, { labels, facts: {} });
-      return whenSettled(made, (failed, one) => failed || hook(one as never, labels));
-    };
+    (stage: string, hook: Hook, isTimedAlready?: () => boolean) =>
+    <T>(target: T, labels?: LabelValues): T =>
+      whenSettled(
+        typeof target !== "function" || "model" in target
+          ? target
+          : isTimedAlready?.()
+            ? target()
+            : stages.time(stage, target as () => T, { labels, facts: {} }),
+        (failed, one) => failed || hook(one as never, labels),
+      );
 
-  let runtimeHooked = false;
   return {
-    // A hooked runtime already times the creation.
-    session: ((target: unknown, labels?: LabelValues) =>
-      runtimeHooked && typeof target === "function"
-        ? target()
-        : adopt("session.create", hookSession)(target, labels)) as Probe["session"],
+    session: adopt("session.create", hookSession, () => runtimeHooked) as Probe["session"],
     pipeline: adopt("model.load", hookPipeline) as Probe["pipeline"],
     ort(ort, labels) {
       safely(() => {
-        const { InferenceSession } = ort as { InferenceSession: object };
-        sink.hook("InferenceSession.create", true);
+        const { InferenceSession = {} } = ort as { InferenceSession?: object };
         if (!isNew(InferenceSession)) return;
+        sink.hook("InferenceSession.create", true);
         runtimeHooked = true;
         wrap(InferenceSession, "create", (call, given: { executionProviders?: Provider[] }[]) => {
           sink.hook("InferenceSession.create", false);
