@@ -1,6 +1,7 @@
 from typing import Any
 
 import numpy as np
+from numpy.polynomial import Polynomial
 from pyscript import document, when
 
 import tailmark
@@ -9,7 +10,7 @@ DEGREE = 2
 
 
 def predict(numbers: list[float]) -> float:
-    curve = np.polynomial.Polynomial.fit(range(len(numbers)), numbers, DEGREE)
+    curve = Polynomial.fit(range(len(numbers)), numbers, DEGREE)
     return float(curve(len(numbers)))
 
 

@@ -4,7 +4,7 @@ const REFRESH_MS = 1000;
 const panel = document.body.appendChild(document.createElement("aside"));
 panel.innerHTML = `
   <h2>What Tailmark has recorded</h2>
-  <p>Reload to see a warm visit.</p>
+  <p>The newest stage is first. Reload to see a warm visit.</p>
   <table>
     <thead><tr><th>Stage<th>Count<th>Failed<th>Mean<th>Slowest</thead>
     <tbody></tbody>
@@ -23,5 +23,5 @@ function rowOf({ name, labels, count, failed, sum_us, max_us }) {
 }
 
 setInterval(() => {
-  panel.querySelector("tbody").replaceChildren(...tailmark.report().series.map(rowOf));
+  panel.querySelector("tbody").replaceChildren(...tailmark.report().series.map(rowOf).reverse());
 }, REFRESH_MS);
