@@ -1,4 +1,4 @@
-import { safely } from "./safely";
+import { ignore, safely } from "./safely";
 import { PREFIX, type Shelf } from "./storage";
 
 // The host app's storage quota is not ours to fill.
@@ -9,14 +9,19 @@ const LONGEST_RETRY_MS = 300_000;
 const LONGEST_RETRY_AFTER_MS = 86_400_000;
 const POST_TIMEOUT_MS = 30_000;
 
+/** A periodic send gives way to the backoff; one on leaving must outlive the page. */
+export type Occasion = "periodic" | "leaving";
+
 export interface Outbox {
   /** Keeps a snapshot in place of any earlier one with its id. */
   put(id: string, body: string): void;
   /** Posts what waits, unless the collector asked for quiet. Never rejects. */
-  send(keepalive?: boolean): Promise<unknown>;
+  send(occasion?: Occasion): Promise<unknown>;
   /** Forgets every report, sent or not. */
   clear(): void;
 }
+
+const newestFirst = (shelf: Shelf = {}): string[] => Object.keys(shelf).sort().reverse();
 
 /**
  * Reports that no collector has yet acknowledged. Each has a key of its own, so tabs cannot
@@ -38,11 +43,13 @@ export function createOutbox(
   let quietUntil = 0;
   let timer: ReturnType<typeof setTimeout> | undefined;
 
-  /** Oldest first. What this tab holds wins, in case storage was full. */
+  /**
+   * This tab's reports, then the others, newest first. Those in front get the room, and a closing
+   * tab's keepalive quota. What this tab holds wins, in case storage was full.
+   */
   const waiting = (): [string, string][] =>
-    [...new Set([...Object.keys(stored ?? {}), ...Object.keys(memory)])]
+    [...new Set([...newestFirst(memory), ...newestFirst(stored)])]
       .filter((key) => key.startsWith(prefix))
-      .sort()
       .map((key) => [key, memory[key] ?? stored?.[key] ?? ""]);
 
   function remove(key: string): void {
@@ -82,12 +89,9 @@ export function createOutbox(
     return !settled;
   }
 
-  async function send(keepalive?: boolean): Promise<void> {
-    if (Date.now() < quietUntil) return;
-    // Newest first: it is the one that a closing tab's keepalive quota should go to.
-    const posts = waiting()
-      .reverse()
-      .map((entry) => post(entry, keepalive));
+  async function send(occasion?: Occasion): Promise<void> {
+    if (Date.now() < quietUntil || (failures && occasion === "periodic")) return;
+    const posts = waiting().map((entry) => post(entry, occasion === "leaving"));
     const again = (await Promise.all(posts)).includes(true);
     clearTimeout(timer);
     failures = again ? failures + 1 : 0;
@@ -97,7 +101,7 @@ export function createOutbox(
       timer = setTimeout(sendSafely, Math.max(quietUntil - Date.now(), 0) + 50 + backoff_ms);
   }
 
-  const sendSafely = (keepalive?: boolean): Promise<void> => send(keepalive).catch(() => {});
+  const sendSafely = (occasion?: Occasion): Promise<void> => send(occasion).catch(ignore);
   addEventListener("online", () => sendSafely());
 
   return {
@@ -107,15 +111,13 @@ export function createOutbox(
       keys.set(id, key);
       memory[key] = body;
       let characters = 0;
-      waiting()
-        .reverse()
-        .forEach(([other, text], at) => {
-          characters += text.length;
-          if (other !== key && (at >= MOST_REPORTS || characters > MOST_CHARACTERS)) {
-            remove(other);
-            onLoss();
-          }
-        });
+      waiting().forEach(([other, text], at) => {
+        characters += text.length;
+        if (at && (at >= MOST_REPORTS || characters > MOST_CHARACTERS)) {
+          remove(other);
+          onLoss();
+        }
+      });
       safely(() => {
         if (stored) stored[key] = body;
       });

@@ -58,14 +58,14 @@ export function startPage(
     later((ready) => given && ready.onConsent()),
   );
   setTimeout(reporter.flush, FIRST_REPORT_MS);
-  setInterval(reporter.flush, Math.max(options.interval || 30, 1) * 1000);
+  setInterval(reporter.flush, Math.max(options.interval || 30, 1) * 1000, "periodic");
 
   /** Hidden is the last moment that a page can count on. Listening for unload would cost bfcache. */
   function onVisibility(event?: Event): void {
     const hidden = document.hidden || event?.type === "pagehide";
     report.state = hidden ? "done" : "running";
     // First, so that a stage that is already overdue is counted as such.
-    if (hidden && event) reporter.flush(true);
+    if (hidden && event) reporter.flush("leaving");
     ledger.visibleSince_ms = hidden ? Infinity : Math.min(ledger.visibleSince_ms, now());
   }
   for (const type of ["visibilitychange", "pagehide", "pageshow"]) {

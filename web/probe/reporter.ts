@@ -1,6 +1,6 @@
 import type { Report } from "../documents";
 import type { Ledger } from "./ledger";
-import { createOutbox, type Outbox } from "./outbox";
+import { createOutbox, type Occasion, type Outbox } from "./outbox";
 import { randomId } from "./recorder";
 import { safely } from "./safely";
 import { DEVICE_KEY, openStorage } from "./storage";
@@ -11,7 +11,7 @@ const FULL_AT_CHARACTERS = 200_000;
 
 export interface Reporter extends Pick<Tailmark, "consent" | "beforeSend"> {
   /** Sends a snapshot if anything has changed. */
-  flush(keepalive?: boolean): Promise<boolean>;
+  flush(occasion?: Occasion): Promise<boolean>;
 }
 
 /** Decides what may leave the device, and hands it to the outbox. */
@@ -36,7 +36,7 @@ export function createReporter(
       `${options.collector?.replace(/\/?(v1\/reports)?$/, "")}/v1/reports`,
       stored,
       (body, response) => {
-        if (response?.ok) arrived = body === latest ? body : arrived;
+        if (response?.ok && body === latest) arrived = body;
       },
       () => {
         report.conditions.reports_lost = Number(report.conditions.reports_lost ?? 0) + 1;
@@ -73,11 +73,11 @@ export function createReporter(
     beforeSend(hook) {
       beforeSend = hook;
     },
-    async flush(keepalive) {
+    async flush(occasion) {
       if (!allowed || !options.collector) return false;
       safely(queue);
       const sending = latest;
-      await outbox?.send(keepalive);
+      await outbox?.send(occasion);
       return !!sending && (arrived === sending || arrived === latest);
     },
   };

@@ -5,7 +5,8 @@ import { safely } from "./safely";
 safely(() => {
   const { dataset, src } = document.currentScript as HTMLScriptElement;
   const beside = (name: string): string => new URL(name, src || location.href).href;
-  const isOn = (value?: string): boolean => !/^(off|false|no|0|required)$/i.test(value ?? "");
+  // A privacy switch with a value that we do not know, or a misspelt one, is off.
+  const isOn = (value = "on"): boolean => /^(on|true|yes|1)$/i.test(value);
   startPage(
     {
       collector: beside("."),

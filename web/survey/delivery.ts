@@ -1,5 +1,5 @@
 import type { Facts, Report } from "../documents";
-import { createOutbox } from "../probe/outbox";
+import { createOutbox, type Occasion } from "../probe/outbox";
 import { ignore } from "../probe/safely";
 import { openStorage } from "../probe/storage";
 import type { Delivery } from "./ui/page";
@@ -29,7 +29,7 @@ async function describe(response?: Response): Promise<Delivery> {
 
 export interface Courier {
   /** Sends the report as it stands. `body` is what was posted; `attempt` never rejects. */
-  send(report: Report, keepalive?: boolean): { body: string; attempt: Promise<Delivery> };
+  send(report: Report, occasion?: Occasion): { body: string; attempt: Promise<Delivery> };
   resend(): Promise<Delivery>;
 }
 
@@ -49,20 +49,20 @@ export function createCourier(
     ? createOutbox(new URL(collector, location.href).href, openStorage(), onAnswer, ignore)
     : undefined;
 
-  async function attempt(keepalive?: boolean): Promise<Delivery> {
+  async function attempt(occasion?: Occasion): Promise<Delivery> {
     // It stands if the outbox is keeping quiet, as the collector asked.
     const detail = "The collector is busy. The report will be sent again shortly.";
     if (outbox) outcome = Promise.resolve({ state: "failed", detail });
-    await outbox?.send(keepalive);
+    await outbox?.send(occasion);
     return outcome;
   }
 
   return {
     resend: attempt,
-    send(report, keepalive) {
+    send(report, occasion) {
       latest = snapshot(report);
       outbox?.put(report.id, latest);
-      return { body: latest, attempt: attempt(keepalive) };
+      return { body: latest, attempt: attempt(occasion) };
     },
   };
 }

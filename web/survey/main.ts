@@ -124,7 +124,11 @@ const urlParameters = (): Record<string, string> =>
 
 window.tailmarkSurvey = handle;
 watchVisibility();
-addEventListener("pagehide", () => {
-  if (visit.report.state === "running") courier.send(visit.report, true);
-});
+// A hidden tab may be discarded without a pagehide.
+for (const type of ["visibilitychange", "pagehide"]) {
+  addEventListener(type, () => {
+    const leaving = document.hidden || type === "pagehide";
+    if (leaving && visit.report.state === "running") courier.send(visit.report, "leaving");
+  });
+}
 measuring = measure(loadSite, "plan_fetch", urlParameters());
