@@ -16,6 +16,9 @@ const BENCHMARKS = {
   "steady-state": "bench/steady-state.ts",
   "time-to-verdict": "bench/time-to-verdict.ts",
   "report-size": "bench/report-size.ts",
+  "snippet-size": "bench/snippet-size.ts",
+  "snippet-stage": "bench/snippet-stage.ts",
+  "snippet-startup": "bench/snippet-startup.ts",
 };
 
 /** @typedef {import("./support/figure").Figure} Figure */

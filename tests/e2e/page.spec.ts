@@ -89,8 +89,9 @@ test.describe("a finished survey", () => {
   }) => {
     await expect(page.locator("#destination")).toContainText(`${proxy.url}v1/reports`);
     await expect(page.locator("#delivery")).toContainText("Not delivered");
-    collectorIsDown = false;
     await tabTo(page, "#resend");
+    // Only now, or the outbox's own retry could deliver it and take the button away.
+    collectorIsDown = false;
     await page.keyboard.press("Enter");
     await expect(page.locator("#delivery")).toContainText("Arrived");
     expect((await server.stored(outcome.report.id))?.state).toBe("done");
