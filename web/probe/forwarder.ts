@@ -4,43 +4,58 @@ import { randomId } from "./recorder";
 import { clean, safely } from "./safely";
 import type { Sink, Timing } from "./sink";
 
-// An app may attach its listener, and so make the page ready for us, a while after `new Worker`.
-const HELLO_DELAYS_MS = [0, 20, 50, 100, 200, 500, 1000, 2000, 5000, 15_000];
-const GIVE_UP_MS = 30_000;
+// Each follows the one before, so that work which blocks the worker does not use them up.
+const HELLO_GAPS_MS = [10, 20, 50, 100, 200, 500, 1000, 1000, 2000, 5000, 5000, 15_000];
 const MOST_UNSENT = 5000;
-// Past this many messages in one burst, calls are batched, so that the page is not flooded.
+// A stage that repeats this often in one burst is batched, so that the page is not flooded.
 const BURST_MS = 100;
-const MOST_MESSAGES_IN_A_BURST = 200;
+const MOST_ALIKE_IN_A_BURST = 50;
+const MOST_NAMES_IN_A_BURST = 50;
 const BATCH = 500;
 
 /** The worker's side of link.ts. A call goes out at once: the work that follows may block. */
 export function createForwarder(): Sink {
   const id = randomId();
-  const post = self.postMessage.bind(self) as (message: WorkerMessage) => void;
+  // Only a dedicated worker has a page of its own. Anywhere else, nothing is sent.
+  const post =
+    "DedicatedWorkerGlobalScope" in globalThis
+      ? (self.postMessage.bind(self) as (message: WorkerMessage) => void)
+      : undefined;
   const numbers = new WeakMap<Timing, number>();
   let calls: Forwarded[] = [];
-  let [begun, dropped, burstStart_ms, burstMessages] = [0, 0, 0, 0];
+  let [begun, begunAndSent, dropped, burstStart_ms] = [0, 0, 0, 0];
+  const inBurst = new Map<string, number>();
   let linked = false;
   let batchTimer: ReturnType<typeof setTimeout> | undefined;
 
   function send(batch: Forwarded[]): void {
-    post({ __tailmark: id, origin_ms: performance.timeOrigin, sent_ms: now(), calls: batch });
+    post?.({ __tailmark: id, origin_ms: performance.timeOrigin, sent_ms: now(), calls: batch });
   }
 
   function flush(): void {
     clearTimeout(batchTimer);
     batchTimer = undefined;
     const batch: Forwarded[] = dropped ? [...calls, ["dropped", dropped]] : calls;
-    [calls, dropped] = [[], 0];
+    [calls, dropped, begunAndSent] = [[], 0, begun];
     if (batch.length) safely(() => send(batch));
   }
 
-  function forward(call: Forwarded): void {
+  function isRepeating(name: string): boolean {
+    if (now() - burstStart_ms > BURST_MS) {
+      burstStart_ms = now();
+      inBurst.clear();
+    }
+    if (!inBurst.has(name) && inBurst.size >= MOST_NAMES_IN_A_BURST) return true;
+    const alike = (inBurst.get(name) ?? 0) + 1;
+    inBurst.set(name, alike);
+    return alike > MOST_ALIKE_IN_A_BURST;
+  }
+
+  function forward(call: Forwarded, mayWait = false): void {
     calls.push(call);
     if (!linked) return;
-    if (now() - burstStart_ms > BURST_MS) [burstStart_ms, burstMessages] = [now(), 0];
-    if (++burstMessages <= MOST_MESSAGES_IN_A_BURST || calls.length >= BATCH) flush();
-    else batchTimer ??= setTimeout(flush, BURST_MS);
+    if (mayWait && calls.length < BATCH) batchTimer ??= setTimeout(flush, BURST_MS);
+    else flush();
   }
 
   /** Only what can be cloned: no callback, and labels as text. */
@@ -49,36 +64,56 @@ export function createForwarder(): Sink {
     return { ...timing, name: clean(timing.name), labels: Object.fromEntries(pairs) };
   }
 
-  safely(() => {
+  function findPage(): void {
     const channel = new BroadcastChannel(CHANNEL);
-    let invited = false;
-    const hello = (): void => safely(() => channel.postMessage(["hello", id] satisfies Greeting));
+    const greeting: Greeting = ["hello", id, Date.now() - now()];
+    let timer: ReturnType<typeof setTimeout> | undefined;
+    function hello(attempt: number): void {
+      const gap_ms = HELLO_GAPS_MS[attempt];
+      if (gap_ms) {
+        channel.postMessage(greeting);
+        timer = setTimeout(hello, gap_ms, attempt + 1);
+      } else channel.close();
+    }
     channel.onmessage = ({ data }: MessageEvent<Greeting>) => {
       if (data?.[1] !== id) return;
-      if (data[0] === "invite" && !invited) {
-        invited = true;
-        send([]);
-      } else if (data[0] === "linked") {
+      // To every invitation: the first may be another tab's, before our own page listens.
+      if (data[0] === "invite") safely(() => send([]));
+      else if (data[0] === "linked") {
         linked = true;
+        clearTimeout(timer);
         channel.close();
         flush();
       }
     };
-    for (const delay_ms of HELLO_DELAYS_MS) delay_ms ? setTimeout(hello, delay_ms) : hello();
-    setTimeout(() => channel.close(), GIVE_UP_MS);
-  });
+    hello(0);
+  }
+  if (post) safely(findPage);
 
   const hasRoom = (): boolean => calls.length < MOST_UNSENT;
   return {
     begin(timing) {
       if (!hasRoom()) return;
+      const sent = portable(timing);
+      sent.start_ms ||= now();
       numbers.set(timing, ++begun);
-      forward(["begin", { ...portable(timing), start_ms: timing.start_ms || now() }, begun]);
+      forward(["begin", sent, begun], isRepeating(sent.name));
     },
     end(timing) {
-      // What has begun must end, or the page would take it for hung.
-      if (hasRoom() || numbers.has(timing)) forward(["end", portable(timing), numbers.get(timing)]);
-      else dropped++;
+      const number = numbers.get(timing);
+      const last = calls.at(-1);
+      if (number && last?.[0] === "begin" && last[2] === number && timing.name !== "request") {
+        // The page has not heard of it, so one call will do.
+        const { start_ms, end_ms, failed, unknown } = timing;
+        calls.pop();
+        forward(["end", Object.assign(last[1], { start_ms, end_ms, failed, unknown })], true);
+      } else if (number) {
+        // What the page saw begin must end at once, or it would be taken for late.
+        forward(["end", portable(timing), number], number > begunAndSent);
+      } else if (hasRoom()) {
+        const sent = portable(timing);
+        forward(["end", sent], isRepeating(sent.name));
+      } else dropped++;
     },
     deadline: (...given) => hasRoom() && forward(["deadline", ...structuredClone(given)]),
     hook: (...given) => hasRoom() && forward(["hook", ...given]),

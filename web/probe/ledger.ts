@@ -1,14 +1,13 @@
 import type { Labels, Report, Series } from "../documents";
 import { now } from "./clock";
 import { identityOf, type Recorder } from "./recorder";
-import { remainderOf } from "./requests";
 import { clean, safely } from "./safely";
 import { addFailed, toMicroseconds } from "./series";
 import type { Sink, Timing } from "./sink";
 import type { LabelValues, Miss } from "./types";
 
 // Bounds every collection here, so that memory stays flat whatever the app does.
-const MOST_KEPT = 1000;
+export const MOST_KEPT = 1000;
 // The collector's limits.
 const MOST_LABELS = 16;
 const MOST_BUDGETS = 64;
@@ -19,26 +18,33 @@ interface Slot {
   deadline_ms: number;
 }
 
-interface Open extends Timing {
+export interface Open extends Timing {
   slot?: Slot;
   timer?: ReturnType<typeof setTimeout>;
   announced?: boolean;
   overdue?: boolean;
+  interrupted?: boolean;
+  /** A request's stages, until it has been added up. */
   parts?: Timing[];
 }
 
 export interface Ledger extends Sink {
+  /** By id. Adding up the ended ones, and forgetting them, is left to `onRequestEnd`. */
+  requests: Map<string | undefined, Open>;
+  onRequestEnd?(request: Open): void;
+  /** The running stages that have a deadline, oldest first. */
+  watched: Set<Open>;
+  /** Whether it could take one out of `watched`. */
+  makeRoom?(): boolean;
   missListeners: Set<(miss: Miss) => void>;
   silentHooks: Set<string>;
   /** A stage that began before this overlapped a time when the tab was hidden. */
   visibleSince_ms: number;
-  /** Set when the report has grown as large as the collector takes. */
-  full?: boolean;
   /** A copy of the report, in which a stage that is past its deadline and still running failed. */
   copy(): Report;
 }
 
-export const cleanLabels = (labels?: LabelValues): Labels =>
+const cleanLabels = (labels?: LabelValues): Labels =>
   Object.fromEntries(
     Object.entries(labels ?? {})
       .slice(0, MOST_LABELS)
@@ -58,6 +64,7 @@ export function createLedger(recorder: Recorder): Ledger {
     if (owner) {
       timing.parent = "request";
       timing.labels = { ...owner.labels, ...timing.labels };
+      if (!timing.mark && owner.parts && owner.parts.length < MOST_KEPT) owner.parts.push(timing);
     }
     const { name, labels } = timing;
     let key = name;
@@ -103,6 +110,8 @@ export function createLedger(recorder: Recorder): Ledger {
   }
 
   const ledger: Ledger = {
+    requests,
+    watched,
     missListeners: new Set(),
     silentHooks: new Set(),
     visibleSince_ms: 0,
@@ -113,42 +122,34 @@ export function createLedger(recorder: Recorder): Ledger {
       report.last_stage = slot.series?.name;
       if (timing.name === "request" && timing.request && !timing.parent) {
         timing.parts = [];
+        timing.labels = { ...timing.labels };
         requests.set(timing.request, timing);
         // The app has most likely abandoned the oldest.
         if (requests.size > MOST_KEPT) requests.delete(requests.keys().next().value);
       }
-      if (slot.deadline_ms && watched.size < MOST_KEPT) {
+      if (slot.deadline_ms && (watched.size < MOST_KEPT || ledger.makeRoom?.())) {
         watched.add(timing);
         if (timing.onMiss || ledger.missListeners.size) watch(timing);
       }
     },
 
     end(timing: Open) {
-      const { parts, mark, request } = timing;
-      // Every session reports its first result; the visit has only one.
-      if (timing.name === "first_result" && report.series.some((one) => one.name === timing.name))
+      const { name, mark } = timing;
+      // Every thread reports its first result; the visit has only one.
+      if (name === "first_result" && timing.facts && report.series.some((one) => one.name === name))
         return;
-      const owner = request && requests.get(request);
       if (mark) {
-        if (!owner) return;
-        timing.start_ms = owner.start_ms;
+        const owner = requests.get(timing.request);
+        timing.start_ms = owner?.start_ms ?? 0;
+        timing.unknown = !owner || owner.unknown;
       }
       timing.slot ??= slotOf(timing);
       const { series, deadline_ms } = timing.slot;
       if (mark && series) series.facts.mark = true;
-      const interrupted = timing.start_ms < ledger.visibleSince_ms && !timing.overdue;
-      recorder.count(ledger.full ? undefined : series, timing, interrupted);
-      if (parts) {
-        if (!timing.failed && parts.length < MOST_KEPT) {
-          const { start_ms } = timing;
-          for (const [name, time_ms] of Object.entries(remainderOf(timing, parts))) {
-            ledger.end({ name: `request.${name}`, request, start_ms, end_ms: start_ms + time_ms });
-          }
-        }
-        requests.delete(request);
-      } else if (owner && !mark && (owner.parts as Timing[]).length < MOST_KEPT) {
-        owner.parts?.push(timing);
-      }
+      timing.interrupted = timing.start_ms < ledger.visibleSince_ms && !timing.overdue;
+      const isLost = timing.unknown && !timing.failed;
+      recorder.count(isLost ? undefined : series, timing, timing.interrupted);
+      if (timing.parts) ledger.onRequestEnd?.(timing);
       if (deadline_ms) {
         watched.delete(timing);
         if (timing.timer) clearTimeout(timing.timer);

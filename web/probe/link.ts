@@ -1,13 +1,14 @@
 // How a worker finds its own page without the app seeing a message that it did not send:
 //   1. the worker says "hello" on a BroadcastChannel;
-//   2. a page that has an unlinked worker, and will swallow our messages, answers "invite";
+//   2. a page that awaits a worker, and whose tag is older than this one, answers "invite";
 //   3. the worker posts its id with its own postMessage, which reaches only its own page;
 //   4. that page answers "linked". Timings then follow the same way, in order with the app's own.
 import type { Sink, Timing } from "./sink";
 
 export const CHANNEL = "tailmark";
 
-export type Greeting = [step: "hello" | "invite" | "linked", workerId: string];
+/** `born_ms` is when the worker started, by `Date.now()`. */
+export type Greeting = [step: "hello" | "invite" | "linked", workerId: string, born_ms?: number];
 
 /** A worker's timing carries a number, by which its end finds its beginning. */
 export type Forwarded =

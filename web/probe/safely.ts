@@ -42,11 +42,12 @@ export function wrap<Given extends unknown[], Result>(
 export function whenSettled<T>(result: T, done: (failed: boolean, outcome: Awaited<T>) => void): T {
   const finish = (failed: boolean, outcome: unknown): void =>
     safely(() => done(failed, outcome as Awaited<T>));
-  if (!(result instanceof Promise)) {
+  // Not `instanceof`: a frame has its own Promise, and some frameworks replace the global one.
+  if (safely(() => (result as Promise<unknown>)?.[Symbol.toStringTag]) !== "Promise") {
     finish(false, result);
     return result;
   }
-  const followed = result.then(
+  const followed = (result as Promise<unknown>).then(
     (value) => {
       finish(false, value);
       return value;
@@ -56,5 +57,6 @@ export function whenSettled<T>(result: T, done: (failed: boolean, outcome: Await
       throw error;
     },
   );
-  return Object.assign(followed, result);
+  // Extras such as `cancel` carry over; a library promise's own state must not.
+  return Object.assign(followed, { ...result, ...followed });
 }

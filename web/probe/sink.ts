@@ -9,6 +9,8 @@ export interface Timing extends Omit<Observation, "labels">, Pick<StageOptions, 
   /** A time since the request's start, and no part of its total. */
   mark?: boolean;
   inWorker?: boolean;
+  /** Its start or its end cannot be known, so it gives no reading. */
+  unknown?: boolean;
 }
 
 /** Where a thread's timings go: on the page into the report, in a worker to the page. */

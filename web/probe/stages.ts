@@ -13,43 +13,63 @@ export interface StageCalls extends Pick<Probe, "request" | "join"> {
   time<T>(name: string, work: () => T, options?: Options): T;
 }
 
+// A frame's time stamp may be a little ahead of the clock. `Date.now()` is decades ahead.
+const FRAME_MS = 20;
+const OLDEST_SINCE_MS = 1e8;
+
 /** The calls with which an app times its own stages. They are the same on a page and in a worker. */
 export function createStages(sink: Sink): StageCalls {
   const idPrefix = randomId().slice(-8);
   let requests = 0;
 
+  function finish(timing: Timing, failed: boolean): void {
+    if (timing.end_ms) return;
+    timing.end_ms = now();
+    timing.failed = failed;
+    safely(() => sink.end(timing));
+  }
+
   function join(request?: string): RequestStages {
-    function start(name: string, options?: Options): Timer {
+    function begin(name: string, options?: Options): Timing {
       const timing: Timing = {
         name,
         labels: options?.labels,
         facts: options?.facts,
         onMiss: options?.onMiss,
         request,
-        start_ms: options?.since || 0,
+        start_ms: 0,
         end_ms: 0,
         failed: false,
       };
-      const finish = (failed: boolean): void => {
-        if (timing.end_ms) return;
-        timing.end_ms = now();
-        timing.failed = failed;
-        safely(() => sink.end(timing));
-      };
-      safely(() => sink.begin(timing));
-      const timer = { end: () => finish(false), fail: () => finish(true) };
+      safely(() => {
+        const since = options?.since;
+        if (since != null) {
+          const age_ms = now() - since;
+          // 0 stands for a stage that has not begun.
+          if (age_ms > -FRAME_MS && age_ms < OLDEST_SINCE_MS) timing.start_ms = +since || 1e-9;
+          else timing.unknown = true;
+        }
+        sink.begin(timing);
+      });
       timing.start_ms ||= now();
-      return timer;
+      return timing;
     }
 
     return {
-      start,
+      start(name, options) {
+        const timing = begin(name, options);
+        return { end: () => finish(timing, false), fail: () => finish(timing, true) };
+      },
       time(name, work, options) {
-        const timer = start(name, options);
+        const timing = begin(name, options);
         try {
-          return whenSettled(work(), (failed) => (failed ? timer.fail() : timer.end()));
+          return whenSettled(work(), (failed, outcome) => {
+            // Following another kind of thenable could run its work twice, or change its type.
+            if (safely(() => (outcome as PromiseLike<unknown>)?.then)) timing.unknown = true;
+            finish(timing, failed);
+          });
         } catch (error) {
-          timer.fail();
+          finish(timing, true);
           throw error;
         }
       },

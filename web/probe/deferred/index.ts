@@ -1,13 +1,16 @@
 // The part of the snippet that need not be in place before the app's code runs. The tag loads it
 // as a file of its own, without blocking the page; the ES module includes it.
 import type { Report } from "../../documents";
+import type { Ledger } from "../ledger";
 import type { Recorder } from "../recorder";
 import { fileName, WATCHED_FILES } from "../resources";
 import { clean, ignore } from "../safely";
-import type { Sink } from "../sink";
 import type { Options } from "../types";
+import { giveUpOldest } from "./abandoned";
 import { addConditions, addPlan } from "./context";
+import { fit } from "./fit";
 import { createReaders, type Readers } from "./readers";
+import { addUpRequests } from "./requests";
 import { createWorkerLinks, type WorkerLinks } from "./worker-links";
 
 const RESOURCE_BUFFER = 250;
@@ -16,14 +19,14 @@ const MOST_FAILURES = 64;
 export interface Deferred extends Readers, WorkerLinks {
   /** Once the visitor's consent allows a request to the collector. */
   onConsent(): void;
-  /** Says in a snapshot what the snippet cannot see. Each may yet mend, so none is kept. */
-  addGaps(snapshot: Report, silentHooks: Set<string>): void;
+  /** A copy of the report that says what the snippet cannot see. A gap may mend, so none is kept. */
+  snapshot(): Report;
 }
 
 /** `started_ms` is when the tag began to record. */
 export function attach(
   recorder: Recorder,
-  sink: Sink,
+  ledger: Ledger,
   options: Options,
   started_ms: number,
 ): Deferred {
@@ -34,26 +37,35 @@ export function attach(
   );
   if (missed || earlier.length >= RESOURCE_BUFFER) recorder.fail("loaded_late", "");
   addConditions(report);
-  const links = createWorkerLinks(sink, report);
+  const links = createWorkerLinks(ledger, report, started_ms);
+  ledger.makeRoom = () => giveUpOldest(ledger);
+  const copyReport = addUpRequests(ledger, recorder);
   let planAsked = false;
-  const readers = createReaders(sink);
-  readers.measures(...(options.measures ?? "").split(/\s*,\s*/).filter(Boolean));
+  const readers = createReaders(ledger);
+  readers.measures(
+    ...String(options.measures ?? "")
+      .split(/\s*,\s*/)
+      .filter(Boolean),
+  );
   return {
     ...readers,
     ...links,
     onConsent() {
-      if (options.collector && !planAsked) addPlan(report, options.collector, sink).catch(ignore);
+      if (options.collector && !planAsked) addPlan(report, options.collector, ledger).catch(ignore);
       planAsked = true;
     },
-    addGaps(snapshot, silentHooks) {
+    snapshot() {
+      const snapshot = copyReport();
       const gaps = {
         worker_unobserved: links.unlinked(),
-        hook_silent: [...silentHooks].join(", "),
+        hook_silent: [...ledger.silentHooks].join(", "),
       };
       const found = Object.entries(gaps).flatMap(([code, what]) =>
         what ? [{ code, detail: clean(what) }] : [],
       );
       snapshot.failures = [...found, ...snapshot.failures].slice(0, MOST_FAILURES);
+      fit(snapshot);
+      return snapshot;
     },
   };
 }

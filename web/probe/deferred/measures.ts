@@ -1,5 +1,8 @@
 import type { Sink } from "../sink";
 
+// Longer than this, its two ends were read from different clocks.
+const LONGEST_MS = 1e8;
+
 /** Reads the app's User Timing measures, and leaves them where they are. */
 export function hookMeasures(sink: Sink): (...names: string[]) => void {
   const chosen = new Set<string>();
@@ -11,7 +14,13 @@ export function hookMeasures(sink: Sink): (...names: string[]) => void {
       for (const { name, startTime, duration } of list.getEntries()) {
         if (!fresh.includes(name)) continue;
         sink.hook(`measure ${name}`, false);
-        sink.end({ name, start_ms: startTime, end_ms: startTime + duration });
+        sink.end({
+          name,
+          // A worker's 0 would be taken for the start of the visit.
+          start_ms: startTime || Number.MIN_VALUE,
+          end_ms: startTime + duration,
+          unknown: !(duration >= 0 && duration < LONGEST_MS),
+        });
       }
     }).observe({ type: "measure", buffered: true });
   };

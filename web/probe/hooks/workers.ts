@@ -8,19 +8,21 @@ import { safely, wrap } from "../safely";
  */
 export function hookWorkers(later: Later<WorkerLinks>): void {
   const { prototype } = Worker;
-  const listen = prototype.addEventListener;
+  // Looked up at each call, since a framework may patch the inherited method after us.
+  const listen = (worker: unknown, ...given: [string, EventListener]): void =>
+    EventTarget.prototype.addEventListener.apply(worker, given);
   const known = new WeakSet<object>();
 
   function adopt(worker: Worker): void {
     if (known.has(worker)) return;
     known.add(worker);
-    listen.call(worker, "message", (event) => {
+    listen(worker, "message", (event) => {
       const { data } = event as MessageEvent;
       if (!data?.__tailmark) return;
       event.stopImmediatePropagation();
       later((links) => links.receive(worker, data));
     });
-    later((links) => links.expect());
+    later((links) => links.expect(worker));
   }
 
   const adoptFirst = (call: () => unknown, _: unknown[], worker: unknown): unknown => {
@@ -30,5 +32,7 @@ export function hookWorkers(later: Later<WorkerLinks>): void {
   const onmessage = Object.getOwnPropertyDescriptor(prototype, "onmessage") as PropertyDescriptor;
   wrap(onmessage, "set", adoptFirst);
   Object.defineProperty(prototype, "onmessage", onmessage);
-  wrap(prototype, "addEventListener", adoptFirst);
+  wrap(prototype, "addEventListener", (_, given: [string, EventListener], worker) =>
+    adoptFirst(() => listen(worker, ...given), given, worker),
+  );
 }

@@ -1,0 +1,31 @@
+import type { Report, Series } from "../../documents";
+
+// The collector takes 256 KiB; the rest is room for failures and for what `beforeSend` adds.
+const MOST_BYTES = 200_000;
+
+const bytesOf = (value: unknown): number => new TextEncoder().encode(JSON.stringify(value)).length;
+
+/** Leaves series out of a snapshot until the collector will take it, and counts them as dropped. */
+export function fit(snapshot: Report): void {
+  const { series: all, budgets } = snapshot;
+  let excess = bytesOf(snapshot) - MOST_BYTES;
+  if (excess <= 0) return;
+  const isJudged = (one: Series): number => +budgets.some(({ stage }) => stage === one.name);
+  const kept = new Set(all);
+  // The newest go first, and those with a deadline last.
+  for (const one of [...all].reverse().sort((a, b) => isJudged(a) - isJudged(b))) {
+    if (excess <= 0) break;
+    kept.delete(one);
+    excess -= bytesOf(one);
+    snapshot.dropped += one.count + one.failed + one.interrupted;
+  }
+  snapshot.series = [...kept];
+  const moved = (position: number): number => snapshot.series.indexOf(all[position] as Series);
+  snapshot.spans = snapshot.spans
+    .map((span) => ({ ...span, series: moved(span.series) }))
+    .filter((span) => span.series >= 0);
+  for (const failure of snapshot.failures) {
+    const position = moved(failure.series ?? -1);
+    failure.series = position < 0 ? undefined : position;
+  }
+}

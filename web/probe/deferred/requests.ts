@@ -1,0 +1,102 @@
+import type { Report, Series } from "../../documents";
+import { type Ledger, MOST_KEPT, type Open } from "../ledger";
+import type { Recorder } from "../recorder";
+import { addReading, toMicroseconds } from "../series";
+import type { Timing } from "../sink";
+
+// A worker's timings may arrive after its answer, and so after the request has ended.
+const GRACE_MS = 1000;
+const MOST_WAITING = 200;
+// Ended requests still give their labels and start to a late stage or mark.
+const MOST_REMEMBERED = 400;
+
+interface Row {
+  series?: Series;
+  time_ms: number;
+  interrupted: boolean;
+}
+
+/**
+ * What a request's stages leave of its total. Stages may overlap, so this follows their union.
+ * Waiting for the first stage, or for a worker to take over from the page, is queue time.
+ */
+function remainderOf(request: Timing, parts: Timing[]): Record<string, number> {
+  let queue = 0;
+  let unaccounted = 0;
+  let reached_ms = request.start_ms;
+  let furthest: Timing | undefined;
+  for (const part of parts.sort((a, b) => a.start_ms - b.start_ms)) {
+    if (part.unknown || part.start_ms > request.end_ms) continue;
+    const gap_ms = Math.max(0, part.start_ms - reached_ms);
+    if (!furthest || (part.inWorker && !furthest.inWorker)) queue += gap_ms;
+    else unaccounted += gap_ms;
+    // One that is still running covers the rest.
+    const end_ms = part.end_ms || request.end_ms;
+    if (end_ms >= reached_ms) [reached_ms, furthest] = [end_ms, part];
+  }
+  return { queue, unaccounted: unaccounted + Math.max(0, request.end_ms - reached_ms) };
+}
+
+/**
+ * Records each ended request's queue and unaccounted time. Returns the call that copies the report,
+ * with provisional figures for the requests that are still in their grace.
+ */
+export function addUpRequests(ledger: Ledger, recorder: Recorder): () => Report {
+  const waiting: Open[] = [];
+  const remembered: Open[] = [];
+  let timer: ReturnType<typeof setTimeout> | undefined;
+
+  function rowsOf(request: Open): Row[] {
+    const { parts = [], slot, failed, unknown, interrupted = false } = request;
+    if (failed || unknown) return [];
+    // With some of its parts forgotten, the remainder is not known.
+    const labels = parts.length < MOST_KEPT ? slot?.series?.labels : undefined;
+    return Object.entries(remainderOf(request, parts)).map(([name, time_ms]) => {
+      const series = labels && recorder.seriesOf(`request.${name}`, labels);
+      if (series) series.parent = "request";
+      return { series, time_ms, interrupted };
+    });
+  }
+
+  function settleOldest(count: number): void {
+    for (const request of waiting.splice(0, count)) {
+      for (const { series, time_ms, interrupted } of rowsOf(request)) {
+        recorder.count(series, { start_ms: 0, end_ms: time_ms }, interrupted);
+      }
+      request.parts = undefined;
+    }
+  }
+
+  /** Those that wait now are settled when they have all had their grace. */
+  function settleLater(): void {
+    const last = waiting.at(-1);
+    timer =
+      last &&
+      setTimeout(() => {
+        settleOldest(waiting.indexOf(last) + 1);
+        settleLater();
+      }, GRACE_MS);
+  }
+
+  function add(request: Open): void {
+    if (waiting.push(request) > MOST_WAITING) settleOldest(1);
+    if (remembered.push(request) > MOST_REMEMBERED) {
+      ledger.requests.delete(remembered.shift()?.request);
+    }
+    if (!timer) settleLater();
+  }
+
+  for (const request of [...ledger.requests.values()]) if (request.end_ms) add(request);
+  ledger.onRequestEnd = add;
+  return () => {
+    const rows = waiting.flatMap(rowsOf);
+    const copy = ledger.copy();
+    for (const { series, time_ms, interrupted } of rows) {
+      const copied = series && copy.series[recorder.report.series.indexOf(series)];
+      if (!copied) copy.dropped++;
+      else if (interrupted) copied.interrupted++;
+      else addReading(copied, toMicroseconds(time_ms), recorder.step_us);
+    }
+    return copy;
+  };
+}
