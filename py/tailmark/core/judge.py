@@ -76,6 +76,8 @@ def judge(
     stopping = [] if carried_on else failures
     standings = [standing_of(labels, stages, budgets, stopping) for labels in candidates]
     judged = [_candidate(one, clock_step_us / 1000, not unfinished) for one in standings]
+    if escaped := _escaped_stage(series, budgets):
+        judged = [_without_a_pass(candidate, escaped) for candidate in judged]
     best = _best(judged, standings, bool(budgets))
     stopped = any(report.state == "stopped" for report in unfinished)
     could_not_run = all(candidate.could_not_run for candidate in judged)
@@ -150,6 +152,24 @@ def _candidate(standing: Standing, clock_step_ms: float, finished: bool) -> Cand
     if verdict == "pass" and not finished:  # every budget was on a once-per-visit stage
         verdict, sentence = ("inconclusive", "Not sure: a run that ended early cannot pass.")
     return Candidate(standing.labels, verdict, bool(standing.fatal), sentence)
+
+
+def _escaped_stage(series: list[Series], budgets: Sequence[Budget]) -> str | None:
+    """A stage with readings that lost their labels, and so may have slipped past a budget."""
+    labelled = {budget.stage for budget in budgets if budget.labels}
+    return next(
+        (one.name for one in series if one.name in labelled and "overflow" in one.labels), None
+    )
+
+
+def _without_a_pass(candidate: Candidate, stage: str) -> Candidate:
+    if candidate.verdict != "pass":
+        return candidate
+    sentence = (
+        f"Not sure: {stage} had too many different labels, so some readings lost theirs and were "
+        "held to no deadline. Use fewer label values."
+    )
+    return replace(candidate, verdict="inconclusive", sentence=sentence)
 
 
 def _best(judged: list[Candidate], standings: list[Standing], budgeted: bool) -> Candidate:

@@ -50,7 +50,7 @@ def verdict_sentence(standing: Standing, clock_step_ms: float, finished: bool) -
     misses = f"{check.misses:,}"
     if check.misses_sure < check.misses:
         misses = f"{check.misses_sure:,} to {misses}"
-    watched = f" over {format_ms(stage.watched_ms)}" if stage.watched_ms else ""
+    watched = f" ({format_ms(stage.watched_ms)} of work)" if stage.watched_ms else ""
     return (
         f"{opening}: {_subject(stage)} missed its {deadline} deadline in {misses} of "
         f"{check.trials:,} requests{watched}, {_meaning(check, finished)}."

@@ -12,7 +12,12 @@ EVERY_FILE = {
 }
 OWN_ORIGIN_ONLY = {"Cross-Origin-Resource-Policy": "same-origin"}
 # Modules and fetches need the first; a script tag on an isolated page needs the second.
-ANY_ORIGIN = {"Access-Control-Allow-Origin": "*", "Cross-Origin-Resource-Policy": "cross-origin"}
+# Without the third, the small wheel's download could be told neither cold nor warm.
+ANY_ORIGIN = {
+    "Access-Control-Allow-Origin": "*",
+    "Cross-Origin-Resource-Policy": "cross-origin",
+    "Timing-Allow-Origin": "*",
+}
 SMALL_WHEEL = f"tailmark-{__version__}-py3-none-any.whl"
 # What other people's apps load, by addresses that outlast a restart.
 FOR_OTHER_ORIGINS = (

@@ -80,7 +80,7 @@ def check_three_verdicts():
     assert judged(inference([DEADLINE + 1] * 299)).verdict == "fail"
     short = judged(inference([ON_TIME] * 298))
     assert (short.verdict, short.stages[0].checks[0].trials_to_settle) == ("inconclusive", 299)
-    assert "0 of 298 requests over 2.38 s" in short.sentence
+    assert "0 of 298 requests (2.38 s of work)" in short.sentence
     assert judged(inference(spread(5, 1049))).verdict == "pass"
     assert judged(inference(spread(5, 1048))).verdict == "inconclusive"
     assert judged(inference([LATE]), budgets=[]).verdict is None

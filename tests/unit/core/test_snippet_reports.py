@@ -75,3 +75,10 @@ def test_a_derived_stage_is_the_headline_only_when_its_budget_decides():
     for queue_us, opening in ((10_000, "On time: request missed"), (1000, "Late: request.queue")):
         budgets = [Budget("request.queue", queue_us), Budget("request", 10_000)]
         assert judge([visit(*stages, budgets=budgets)]).sentence.startswith(opening)
+
+
+def test_readings_that_lost_their_labels_keep_a_labelled_budget_from_passing():
+    budgets = [Budget("predict", 10_000, labels={"kind": "quiz"})]
+    kept, lost = series("predict", kind="quiz"), series("predict", overflow="true")
+    assert judge([visit(kept, budgets=budgets)]).verdict == "pass"
+    assert judge([visit(kept, lost, budgets=budgets)]).verdict == "inconclusive"
