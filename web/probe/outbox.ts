@@ -8,6 +8,8 @@ const FIRST_RETRY_MS = 2000;
 const LONGEST_RETRY_MS = 300_000;
 const LONGEST_RETRY_AFTER_MS = 86_400_000;
 const POST_TIMEOUT_MS = 30_000;
+// Only these say that the report itself is wrong. A 403 or 404 may be a web filter's.
+const REFUSALS: unknown[] = [400, 413, 422];
 
 /** A periodic send gives way to the backoff; one on leaving must outlive the page. */
 export type Occasion = "periodic" | "leaving";
@@ -21,8 +23,6 @@ export interface Outbox {
   clear(): void;
 }
 
-const newestFirst = (shelf: Shelf = {}): string[] => Object.keys(shelf).sort().reverse();
-
 /**
  * Reports that no collector has yet acknowledged. Each has a key of its own, so tabs cannot
  * overwrite each other's; if two send the same one, the collector counts it once.
@@ -32,37 +32,39 @@ const newestFirst = (shelf: Shelf = {}): string[] => Object.keys(shelf).sort().r
  */
 export function createOutbox(
   url: string,
-  stored: Shelf | undefined,
   onAnswer: (body: string, response?: Response) => void,
   onLoss: () => void,
+  stored: Shelf = {},
 ): Outbox {
   const prefix = `${PREFIX}${url} `;
   const memory: Shelf = {};
-  const keys = new Map<string, string>();
+  const opened = Date.now();
   let failures = 0;
   let quietUntil = 0;
   let timer: ReturnType<typeof setTimeout> | undefined;
 
-  /**
-   * This tab's reports, then the others, newest first. Those in front get the room, and a closing
-   * tab's keepalive quota. What this tab holds wins, in case storage was full.
-   */
-  const waiting = (): [string, string][] =>
-    [...new Set([...newestFirst(memory), ...newestFirst(stored)])]
-      .filter((key) => key.startsWith(prefix))
-      .map((key) => [key, memory[key] ?? stored?.[key] ?? ""]);
+  /** This tab's first, then the newest: they get the room, and a closing tab's keepalive quota. */
+  const waiting = (): string[] =>
+    [...new Set([...Object.keys(stored).sort(), ...Object.keys(memory)].reverse())].filter((key) =>
+      key.startsWith(prefix),
+    );
+
+  /** What this tab holds wins, in case storage was full. */
+  const bodyOf = (key: string): string => memory[key] ?? (stored[key] as string);
 
   function remove(key: string): void {
     delete memory[key];
-    delete stored?.[key];
+    delete stored[key];
   }
 
   /** True if it should be tried again. */
-  async function post([key, body]: [string, string], keepalive?: boolean): Promise<boolean> {
+  async function post(key: string, keepalive?: boolean): Promise<boolean> {
+    const body = bodyOf(key);
+    if (!body) return false;
     let response: Response | undefined;
     try {
       // A string goes as text/plain, which needs no preflight.
-      const signal = AbortSignal.timeout(POST_TIMEOUT_MS);
+      const signal = AbortSignal.timeout?.(POST_TIMEOUT_MS);
       const referrerPolicy = "no-referrer";
       response = await fetch(url, {
         method: "POST",
@@ -74,24 +76,22 @@ export function createOutbox(
       });
     } catch {
       // The 64 KiB of keepalive requests are shared with the host, which may have used them up.
-      if (keepalive) return post([key, body]);
+      if (keepalive) return post(key);
     }
-    const status = response?.status ?? 0;
-    // Only these say that the report itself is wrong. A 403 or 404 may be a web filter's.
-    const settled = response?.ok || status === 400 || status === 413 || status === 422;
+    const settled = response?.ok || REFUSALS.includes(response?.status);
     const wait = response?.headers.get("retry-after");
     if (wait) {
       const wait_ms = +wait * 1000 || Date.parse(wait) - Date.now() || 0;
       quietUntil = Date.now() + Math.min(wait_ms, LONGEST_RETRY_AFTER_MS);
     }
-    if (settled && (memory[key] ?? stored?.[key]) === body) remove(key);
+    if (settled && bodyOf(key) === body) remove(key);
     onAnswer(body, response);
     return !settled;
   }
 
   async function send(occasion?: Occasion): Promise<void> {
     if (Date.now() < quietUntil || (failures && occasion === "periodic")) return;
-    const posts = waiting().map((entry) => post(entry, occasion === "leaving"));
+    const posts = waiting().map((key) => post(key, occasion === "leaving"));
     const again = (await Promise.all(posts)).includes(true);
     clearTimeout(timer);
     failures = again ? failures + 1 : 0;
@@ -107,23 +107,20 @@ export function createOutbox(
   return {
     send: sendSafely,
     put(id, body) {
-      const key = keys.get(id) ?? `${prefix}${Date.now()} ${id}`;
-      keys.set(id, key);
+      const key = `${prefix}${opened} ${id}`;
       memory[key] = body;
       let characters = 0;
-      waiting().forEach(([other, text], at) => {
-        characters += text.length;
+      waiting().forEach((other, at) => {
+        characters += bodyOf(other).length;
         if (at && (at >= MOST_REPORTS || characters > MOST_CHARACTERS)) {
           remove(other);
           onLoss();
         }
       });
       safely(() => {
-        if (stored) stored[key] = body;
+        stored[key] = body;
       });
     },
-    clear() {
-      for (const [key] of waiting()) remove(key);
-    },
+    clear: () => waiting().forEach(remove),
   };
 }

@@ -48,14 +48,14 @@ export function startPage(
   }
 
   function snapshot(): Report {
+    if (deferred) return deferred.snapshot();
     const copy = ledger.copy();
-    if (deferred) deferred.addGaps(copy, ledger.silentHooks);
-    else copy.failures.push({ code: "half_loaded", detail: "" });
+    copy.failures.push({ code: "half_loaded", detail: "" });
     return copy;
   }
 
-  const reporter = createReporter(options, ledger, report, snapshot, (given) =>
-    later((ready) => given && ready.onConsent()),
+  const reporter = createReporter(options, report, snapshot, () =>
+    later((ready) => ready.onConsent()),
   );
   setTimeout(reporter.flush, FIRST_REPORT_MS);
   setInterval(reporter.flush, Math.max(options.interval || 30, 1) * 1000, "periodic");

@@ -1,13 +1,9 @@
 import type { Report } from "../documents";
-import type { Ledger } from "./ledger";
 import { createOutbox, type Occasion, type Outbox } from "./outbox";
 import { randomId } from "./recorder";
 import { safely } from "./safely";
 import { DEVICE_KEY, openStorage } from "./storage";
 import type { Options, Tailmark } from "./types";
-
-// The collector takes 256 KiB, and one more period's readings must still fit.
-const FULL_AT_CHARACTERS = 200_000;
 
 export interface Reporter extends Pick<Tailmark, "consent" | "beforeSend"> {
   /** Sends a snapshot if anything has changed. */
@@ -17,30 +13,33 @@ export interface Reporter extends Pick<Tailmark, "consent" | "beforeSend"> {
 /** Decides what may leave the device, and hands it to the outbox. */
 export function createReporter(
   options: Options,
-  ledger: Ledger,
   report: Report,
   snapshot: () => Report,
-  onConsent: (given: boolean) => void,
+  onConsent: () => void,
 ): Reporter {
   const sampled = Math.random() < (options.sample ?? 1);
   let allowed = false;
   let beforeSend: Parameters<Tailmark["beforeSend"]>[0] = (copy) => copy;
   let outbox: Outbox | undefined;
-  let [unchanged, latest, arrived] = ["", "", ""];
+  let unchanged = "";
+  let latest = "";
+  let arrived = "";
+  let lost = 0;
+  let seq = 0;
 
   function consent(given: boolean): void {
     allowed = given && sampled;
-    onConsent(given);
+    if (given) onConsent();
     const stored = options.storage === false ? undefined : openStorage();
     outbox ??= createOutbox(
       `${options.collector?.replace(/\/?(v1\/reports)?$/, "")}/v1/reports`,
-      stored,
       (body, response) => {
         if (response?.ok && body === latest) arrived = body;
       },
       () => {
-        report.conditions.reports_lost = Number(report.conditions.reports_lost ?? 0) + 1;
+        report.conditions.reports_lost = ++lost;
       },
+      stored,
     );
     if (!given) {
       outbox.clear();
@@ -54,10 +53,9 @@ export function createReporter(
 
   function queue(): void {
     const copy = snapshot();
-    const content = JSON.stringify({ ...copy, seq: 0 });
-    ledger.full = content.length > FULL_AT_CHARACTERS;
+    const content = JSON.stringify(copy);
     if (content === unchanged) return;
-    copy.seq = ++report.seq;
+    copy.seq = ++seq;
     // If the hook throws, nothing is sent: it may be what removes something private.
     latest = "";
     const approved = beforeSend(copy);
@@ -67,9 +65,10 @@ export function createReporter(
     outbox?.put(report.id, latest);
   }
 
-  if (options.consent !== false) safely(() => consent(true));
+  const consentSafely = (given: boolean): void => safely(() => consent(given));
+  if (options.consent !== false) consentSafely(true);
   return {
-    consent: (given) => safely(() => consent(given)),
+    consent: consentSafely,
     beforeSend(hook) {
       beforeSend = hook;
     },

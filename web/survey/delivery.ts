@@ -46,7 +46,7 @@ export function createCourier(
     outcome.then((delivery) => onDelivery(delivery, body));
   };
   const outbox = collector
-    ? createOutbox(new URL(collector, location.href).href, openStorage(), onAnswer, ignore)
+    ? createOutbox(new URL(collector, location.href).href, onAnswer, ignore, openStorage())
     : undefined;
 
   async function attempt(occasion?: Occasion): Promise<Delivery> {
