@@ -6,13 +6,14 @@ from pathlib import Path
 from types import NoneType, UnionType
 from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
 
+from tailmark.core.fleet.document import FleetResult
 from tailmark.core.manifest import Manifest
 from tailmark.core.report import Report
 from tailmark.core.resolve import ResolvedPlan
 from tailmark.core.result import Result
 
 TARGET = Path(__file__).parent.parent / "web" / "documents.ts"
-_ROOTS = (Report, Result, Manifest, ResolvedPlan)
+_ROOTS = (Report, Result, Manifest, ResolvedPlan, FleetResult)
 _SCALARS = {
     str: "string",
     int: "number",

@@ -63,6 +63,29 @@ export interface ResolvedPlan {
   overrides: Record<string, string>;
 }
 
+export interface FleetResult {
+  reports: number;
+  simulated: boolean;
+  sentence: string;
+  query: FleetQuery;
+  workloads: WorkloadChoice[];
+  rule: "trials" | "visits" | null;
+  miss_rate: number | null;
+  confidence: number | null;
+  reports_counted: number;
+  shares: Shares;
+  cohorts: Cohort[];
+  cohorts_left_out: number;
+  dimensions: string[];
+  by_day: TrendPoint[];
+  by_release: TrendPoint[];
+  pooled: PooledStage[];
+  failures: FailureCause[];
+  devices: DeviceRow[];
+  inventory: InventoryStatus | null;
+  notes: string[];
+}
+
 export interface Budget {
   stage: string;
   deadline_us: number;
@@ -215,6 +238,90 @@ export interface Run {
   inputs: Asset | null;
   threads: number | null;
   trials: number;
+}
+
+export interface FleetQuery {
+  workload: string | null;
+  stage: string | null;
+  deadline_us: number | null;
+  share: number;
+  by: string;
+  filters: Record<string, string>;
+  since_us: number | null;
+  until_us: number | null;
+}
+
+export interface WorkloadChoice {
+  id: string;
+  title: string;
+  source: "survey" | "snippet" | "import";
+  reports: number;
+  last_received_us: number;
+}
+
+export interface Shares {
+  devices: number;
+  passed: number;
+  failed: number;
+  inconclusive: number;
+  could_not_run: number;
+  running: number;
+  pass_share: number | null;
+  pass_share_lower: number | null;
+  pass_share_upper: number | null;
+  verdict: "pass" | "fail" | "inconclusive" | null;
+}
+
+export interface Cohort {
+  value: string;
+  shares: Shares;
+  small: boolean;
+  stage_to_blame: string | null;
+  slowest_startup_stage: string | null;
+  winning_backend: string | null;
+}
+
+export interface TrendPoint {
+  value: string;
+  shares: Shares;
+}
+
+export interface PooledStage {
+  name: string;
+  labels: Record<string, string>;
+  startup: boolean;
+  count: number;
+  failed: number;
+  mean_ms: number | null;
+  p50_ms: number | null;
+  p95_ms: number | null;
+  p99_ms: number | null;
+  max_ms: number | null;
+  only_maximum: string[];
+}
+
+export interface FailureCause {
+  code: string;
+  stage: string | null;
+  devices: number;
+  cause: string;
+  remedy: string;
+}
+
+export interface DeviceRow {
+  report_id: string;
+  device: string;
+  received_us: number;
+  outcome: "pass" | "fail" | "inconclusive" | "could_not_run" | "running";
+  cohort: string;
+  stage: string | null;
+}
+
+export interface InventoryStatus {
+  listed: number;
+  reported: number;
+  columns: string[];
+  missing: Record<string, string>[];
 }
 
 export interface Histogram {

@@ -19,14 +19,19 @@ def is_fatal(code: str) -> bool:
     return not _catalogue().get(code, {}).get("survivable", False)
 
 
+def cause_and_remedy(code: str) -> tuple[str, str]:
+    entry = _catalogue().get(code) or _catalogue()["unknown"]
+    return entry["cause"], entry["remedy"]
+
+
 def explain_failure(failure: Failure, report: Report) -> ExplainedFailure:
-    entry = _catalogue().get(failure.code) or _catalogue()["unknown"]
+    cause, remedy = cause_and_remedy(failure.code)
     series = None if failure.series is None else report.series[failure.series]
     return ExplainedFailure(
         code=failure.code,
         stage=series.name if series else None,
         labels=series.labels if series else {},
-        cause=entry["cause"],
-        remedy=entry["remedy"],
+        cause=cause,
+        remedy=remedy,
         detail=failure.detail,
     )

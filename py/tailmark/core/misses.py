@@ -45,10 +45,10 @@ def count_misses(series: Series, deadline_us: int, clock_step_us: int) -> Misses
     if series.count and series.min_us < possible_us:
         possible = min(possible, series.count - 1)
     sure, possible = sure + series.failed, possible + series.failed
-    return Misses(sure, possible, None, _least_burst_factor(series, possible, possible_us))
+    return Misses(sure, possible, None, least_burst_factor(series, possible, possible_us))
 
 
-def _least_burst_factor(series: Series, misses: int, late_us: int) -> float:
+def least_burst_factor(series: Series, misses: int, late_us: int) -> float:
     """Spreads the misses evenly over the windows that can hold one."""
     room = [
         trials if max_us >= late_us or (series.failed and recorded) else 0

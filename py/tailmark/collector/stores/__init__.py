@@ -3,10 +3,25 @@
 import re
 from pathlib import Path
 
-from tailmark.collector.stores.base import Received, Store, StoreError
+from tailmark.collector.stores.base import (
+    InventoryRow,
+    Received,
+    Selection,
+    Store,
+    StoredWorkload,
+    StoreError,
+)
 from tailmark.collector.stores.sqlite import SqliteStore
 
-__all__ = ["Received", "Store", "StoreError", "open_store"]
+__all__ = [
+    "InventoryRow",
+    "Received",
+    "Selection",
+    "Store",
+    "StoreError",
+    "StoredWorkload",
+    "open_store",
+]
 
 
 def open_store(location: str) -> Store:

@@ -1,0 +1,1 @@
+"""Judges many devices at once. Stores count; what the counts mean is decided here."""

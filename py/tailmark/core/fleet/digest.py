@@ -1,0 +1,197 @@
+"""All that fleet questions need of one report. Stores keep it, and can rebuild it."""
+
+from dataclasses import dataclass
+from hashlib import sha256
+
+from tailmark.core.fleet.document import UNKNOWN
+from tailmark.core.fleet.standings import ANY_BACKEND, Mark, first_fatal_failure, survey_marks
+from tailmark.core.fleet.thresholds import NEVER_US
+from tailmark.core.histogram import bucket_index
+from tailmark.core.report import Budget, Histogram, Labels, Report, Series, Source
+from tailmark.core.series import merge_series
+from tailmark.core.stages import FIRST_RESULT, HEADLINE_STAGE, STARTUP_STAGES
+
+# Raise it when the meaning of a digest changes: stores then rebuild theirs.
+DIGEST_VERSION = 1
+REQUEST = "request"
+# The tags that name one device. An inventory is joined by them.
+ASSET_TAGS = ("asset_id", "serial")
+_UNPOOLED = frozenset({"inference.warmup"})
+
+
+@dataclass(slots=True)
+class Digest:
+    id: str
+    received_us: int
+    workload: str  # only digests with the same one are pooled
+    source: Source
+    # "asset_id:…", "serial:…", "device:…", or "visit:…" when nothing names the device.
+    device: str
+    assets: list[str]  # from asset_key
+    # The known ones among DIMENSIONS and `tag.NAME`, less the backend and the asset tags.
+    attributes: Labels
+    finished: bool
+    last_stage: str
+    step_us: int
+    # The headline stage's deadline, if it had exactly one; else 0.
+    deadline_us: int
+    # By backend, and under ANY_BACKEND. An app's visit has only a cause and a blame in them.
+    marks: dict[str, Mark]
+    winning_backend: str
+    slowest_startup: str
+    slowest_in_request: str
+    # One for each stage, model and backend. A start-up stage has one reading: the visit's total.
+    readings: list[Series]
+
+
+def asset_key(tag: str, value: str) -> str:
+    """Spreadsheets and people change case, and add spaces."""
+    return f"{tag}:{value.strip().upper()}"
+
+
+def headline_budget(report: Report) -> Budget:
+    """What a fleet is judged on by default. Its deadline is 0 unless there is exactly one."""
+    budgeted = [budget.stage for budget in report.budgets]
+    stage = REQUEST if REQUEST in budgeted else HEADLINE_STAGE
+    if report.source != "survey" and stage not in budgeted:
+        busiest = max(report.series, key=lambda series: series.count, default=None)
+        stage = next(iter(budgeted), busiest.name if busiest else FIRST_RESULT)
+    budgets = [budget for budget in report.budgets if budget.stage == stage]
+    if not budgets:
+        return Budget(stage, 0)
+    strictest = min(budgets, key=lambda budget: budget.miss_rate)
+    deadline_us = strictest.deadline_us if len(budgets) == 1 else 0
+    return Budget(stage, deadline_us, strictest.miss_rate, strictest.confidence)
+
+
+def digest_of(report: Report, received_us: int) -> Digest | None:
+    """None for what says nothing about real devices: an emulated run or an imported file."""
+    if report.emulated or report.source == "import":
+        return None
+    headline = headline_budget(report)
+    readings = _readings(report)
+    assets = [asset_key(tag, report.tags[tag]) for tag in ASSET_TAGS if report.tags.get(tag)]
+    report_id = report.id.lower()
+    device = f"device:{report.device_id}" if report.device_id else f"visit:{report_id}"
+    slowest_in_request = _slowest([one for one in readings if one.parent == REQUEST])
+    marks = survey_marks(report, headline) if report.source == "survey" else _visit_marks(report)
+    for mark in marks.values():
+        if mark.blame == REQUEST and not mark.cause:
+            mark.blame = slowest_in_request or REQUEST
+    return Digest(
+        id=report_id,
+        received_us=received_us,
+        workload=_workload(report, headline),
+        source=report.source,
+        device=assets[0] if assets else device,
+        assets=assets,
+        attributes=_attributes(report),
+        finished=report.state != "running",
+        last_stage=report.last_stage or "",
+        step_us=report.clock_step_us,
+        deadline_us=headline.deadline_us,
+        marks=marks,
+        winning_backend=_winning_backend(marks, readings, headline.stage),
+        slowest_startup=_slowest(_before_first_result(readings)),
+        slowest_in_request=slowest_in_request,
+        readings=readings,
+    )
+
+
+def _workload(report: Report, headline: Budget) -> str:
+    """A stored verdict can follow a new deadline, but not a new miss rate or another budget."""
+    key = report.workload_key or UNKNOWN
+    if report.source != "survey":
+        return f"{report.source}:{key}"
+    others = [
+        one for one in report.budgets if one.stage != headline.stage or not headline.deadline_us
+    ]
+    terms = repr([headline.stage, headline.miss_rate, headline.confidence, others])
+    return f"survey:{key}:{sha256(terms.encode()).hexdigest()[:6]}"
+
+
+def _visit_marks(report: Report) -> dict[str, Mark]:
+    cause, stage = first_fatal_failure(report, {}) or ("", "")
+    backends = {series.labels.get("backend", ANY_BACKEND) for series in report.series}
+    mark = Mark("inconclusive", NEVER_US, 0, stage, cause)
+    return dict.fromkeys({ANY_BACKEND, *backends}, mark)
+
+
+def _attributes(report: Report) -> Labels:
+    conditions = report.conditions
+    browser = [conditions.get("browser"), conditions.get("browser_version")]
+    memory_gb, charging = conditions.get("memory_gb"), conditions.get("charging")
+    attributes = {
+        "gpu": conditions.get("gpu") or conditions.get("webgpu_adapter"),
+        "cores": conditions.get("cores"),
+        "memory": memory_gb and f"{memory_gb} GB",
+        "os": conditions.get("os"),
+        "browser": " ".join(str(part) for part in browser if part),
+        "power": None if charging is None else "plugged in" if charging else "battery",
+        "release": report.release,
+        "survey": report.survey,
+        "start": _start(report),
+        **{f"tag.{name}": value for name, value in report.tags.items() if name not in ASSET_TAGS},
+    }
+    return {name: str(value) for name, value in attributes.items() if value}
+
+
+def _start(report: Report) -> str | None:
+    """Cold if any runtime, wheel or model came over the network."""
+    states = {one.labels.get("start") or one.labels.get("cache") for one in report.series}
+    if states & {"cold", "network"}:
+        return "cold"
+    return "warm" if states & {"warm", "cached", "revalidated"} else None
+
+
+def _readings(report: Report) -> list[Series]:
+    alike: dict[tuple[str, str | None, str | None], list[Series]] = {}
+    for one in report.series:
+        if (one.count or one.failed) and one.name not in _UNPOOLED:
+            key = (one.name, one.labels.get("model"), one.labels.get("backend"))
+            alike.setdefault(key, []).append(one)
+    return [_reading(*key, parts) for key, parts in alike.items()]
+
+
+def _reading(name: str, model: str | None, backend: str | None, parts: list[Series]) -> Series:
+    labels = {label: value for label, value in (("model", model), ("backend", backend)) if value}
+    first = parts[0]
+    reading = Series(name, 0, labels, None if first.facts.get("mark") else first.parent)
+    if name not in STARTUP_STAGES or first.planned:
+        merged = merge_series(parts)
+        reading.count, reading.failed, reading.sum_us = merged.count, merged.failed, merged.sum_us
+        reading.min_us, reading.max_us = merged.min_us, merged.max_us
+        reading.histogram = merged.histogram
+    elif any(part.failed for part in parts):
+        reading.failed = 1
+    else:
+        total_us = sum(part.sum_us for part in parts)
+        reading.count = 1
+        reading.sum_us = reading.min_us = reading.max_us = total_us
+        reading.histogram = Histogram(0, {bucket_index(total_us): 1}) if total_us else Histogram(1)
+    return reading
+
+
+def _before_first_result(readings: list[Series]) -> list[Series]:
+    """A later backend starts after the first result, and a nested stage is in its parent."""
+    startup = [one for one in readings if one.name in STARTUP_STAGES and not one.parent]
+    first = next((one.labels["backend"] for one in startup if "backend" in one.labels), None)
+    return [
+        one
+        for one in startup
+        if one.name != FIRST_RESULT and one.labels.get("backend", first) == first
+    ]
+
+
+def _slowest(readings: list[Series]) -> str:
+    return max(readings, key=lambda one: one.sum_us).name if readings else ""
+
+
+def _winning_backend(marks: dict[str, Mark], readings: list[Series], stage: str) -> str:
+    """The one that passes the tightest deadline; failing that, the one with the lowest mean."""
+    ran = [
+        (marks[backend].pass_from_us, one.sum_us / one.count, backend)
+        for one in readings
+        if one.name == stage and one.count and (backend := one.labels.get("backend", ""))
+    ]
+    return min(ran)[2] if ran else ""

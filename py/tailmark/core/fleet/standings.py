@@ -1,0 +1,111 @@
+"""A survey's verdict, overall and on each backend, in a form that a new deadline can re-judge."""
+
+from dataclasses import dataclass
+
+from tailmark.core.budget import check_once
+from tailmark.core.candidates import bears_on, candidate_labels
+from tailmark.core.failures import is_fatal
+from tailmark.core.fleet.document import Outcome
+from tailmark.core.fleet.thresholds import NEVER_US, deadline_range_us, rate_verdict
+from tailmark.core.misses import count_misses
+from tailmark.core.report import Budget, Labels, Report, Series
+from tailmark.core.stages import STARTUP_STAGES
+
+ANY_BACKEND = ""
+_BEST_FIRST = ("pass", "inconclusive", "fail", "could_not_run")
+
+
+@dataclass(slots=True)
+class Mark:
+    """How one report stands."""
+
+    recorded: Outcome  # against its own budgets
+    # Against another deadline on the headline stage, its other budgets staying as they are.
+    pass_from_us: int
+    fail_below_us: int
+    blame: str
+    cause: str = ""  # the failure's code, when it could not run
+
+    def at(self, deadline_us: int) -> Outcome:
+        if self.recorded == "could_not_run":
+            return self.recorded
+        if deadline_us >= self.pass_from_us:
+            return "pass"
+        return "fail" if deadline_us < self.fail_below_us else "inconclusive"
+
+
+def survey_marks(report: Report, headline: Budget) -> dict[str, Mark]:
+    """By backend, and under ANY_BACKEND for the report as a whole."""
+    stages = {headline.stage, *(budget.stage for budget in report.budgets)}
+    judged = [series for series in report.series if series.name in stages]
+    by_backend: dict[str, list[tuple[bool, Mark]]] = {ANY_BACKEND: []}
+    for candidate in candidate_labels(report.series):
+        own_budget = any(
+            budget.stage == headline.stage and bears_on(budget.labels, candidate)
+            for budget in report.budgets
+        )
+        mark = _candidate_mark(report, candidate, judged, headline)
+        for backend in {ANY_BACKEND, candidate.get("backend", ANY_BACKEND)}:
+            by_backend.setdefault(backend, []).append((own_budget, mark))
+    return {backend: _best(marks) for backend, marks in by_backend.items()}
+
+
+def first_fatal_failure(report: Report, candidate: Labels) -> tuple[str, str] | None:
+    """Its code and its stage."""
+    for failure in report.failures:
+        series = None if failure.series is None else report.series[failure.series]
+        if is_fatal(failure.code) and bears_on(series.labels if series else {}, candidate):
+            return failure.code, series.name if series else report.last_stage or ""
+    return None
+
+
+def _best(marks: list[tuple[bool, Mark]]) -> Mark:
+    # As in `judge`, a candidate without a budget of its own cannot pass for one that has one.
+    contenders = [mark for own, mark in marks if own] or [mark for _, mark in marks]
+    best = min(contenders, key=lambda mark: (_BEST_FIRST.index(mark.recorded), mark.pass_from_us))
+    pass_from_us = min(mark.pass_from_us for mark in contenders)
+    fail_below_us = min(mark.fail_below_us for mark in contenders)
+    return Mark(best.recorded, pass_from_us, fail_below_us, best.blame, best.cause)
+
+
+def _candidate_mark(
+    report: Report, candidate: Labels, judged: list[Series], headline: Budget
+) -> Mark:
+    if failure := first_fatal_failure(report, candidate):
+        return Mark("could_not_run", NEVER_US, NEVER_US, blame=failure[1], cause=failure[0])
+    own = [series for series in judged if bears_on(series.labels, candidate)]
+    budgets = [budget for budget in report.budgets if bears_on(budget.labels, candidate)]
+    held = sum(budget.covers(one.name, one.labels) for one in own for budget in budgets) or 1
+    verdicts: dict[str, set[str]] = {}
+    for budget in budgets:
+        covered = [series for series in own if budget.covers(series.name, series.labels)]
+        found = {_verdict(report, series, budget, held) for series in covered}
+        verdicts.setdefault(budget.stage, set()).update(found or {"inconclusive"})
+    every = set().union(*verdicts.values())
+    may_pass = report.state == "done"
+    recorded: Outcome = "pass" if every == {"pass"} and may_pass else "inconclusive"
+
+    ranges_us = [
+        deadline_range_us(series, headline, report.clock_step_us, held)
+        for series in own
+        if series.name == headline.stage
+    ] or [(NEVER_US, 0)]
+    mark = Mark(
+        "fail" if "fail" in every else recorded,
+        max(pass_from_us for pass_from_us, _ in ranges_us) if may_pass else NEVER_US,
+        max(fail_below_us for _, fail_below_us in ranges_us),
+        headline.stage,
+    )
+    for stage, found in verdicts.items():
+        if stage != headline.stage and found != {"pass"}:
+            mark.pass_from_us = NEVER_US
+            if "fail" in found:
+                mark.fail_below_us, mark.blame = NEVER_US, stage
+    return mark
+
+
+def _verdict(report: Report, series: Series, budget: Budget, held: int) -> str:
+    if series.name in STARTUP_STAGES and series.planned is None:
+        misses = count_misses(series, budget.deadline_us, report.clock_step_us)
+        return check_once(budget, series.trials, misses).verdict
+    return rate_verdict(series, budget, report.clock_step_us, held)
