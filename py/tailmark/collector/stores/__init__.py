@@ -11,6 +11,7 @@ from tailmark.collector.stores.base import (
     StoredWorkload,
     StoreError,
 )
+from tailmark.collector.stores.clickhouse_address import SCHEMES, parse_address
 from tailmark.collector.stores.sqlite import SqliteStore
 
 __all__ = [
@@ -21,15 +22,33 @@ __all__ = [
     "StoreError",
     "StoredWorkload",
     "open_store",
+    "shown_location",
 ]
 
+_URL = re.compile(r"\s*([A-Za-z][A-Za-z0-9+.-]+):/")
+_REMEDY = "Give the path of a SQLite file, or a clickhouse:// or clickhouses:// URL."
 
-def open_store(location: str) -> Store:
-    """Open the store at a location, creating it if there is none."""
-    if url := re.match(r"([A-Za-z][A-Za-z0-9+.-]+)://", location):
-        # Only the scheme is repeated: the rest may hold a password.
-        raise StoreError(f"There is no {url[1]}:// store. Give the path of a SQLite file.")
+
+def open_store(location: str, create: bool = True) -> Store:
+    """Open the store at a location, creating it if there is none and `create` allows."""
+    if url := _URL.match(location):
+        if url[1].lower() not in SCHEMES:
+            # Only the scheme is repeated: the rest may hold a password.
+            raise StoreError(f"There is no {url[1]}:// store. {_REMEDY}")
+        from tailmark.collector.stores.clickhouse import ClickHouseStore
+
+        return ClickHouseStore(parse_address(location), create)
     if not location.strip():
-        raise StoreError("The store has no name. Give the path of a SQLite file.")
+        raise StoreError(f"The store has no name. {_REMEDY}")
     # An absolute path, so that ":memory:" and "file:" are file names like any other.
-    return SqliteStore(Path(location).expanduser().absolute())
+    path = Path(location).expanduser().absolute()
+    if not create and not (path.is_file() and path.stat().st_size):
+        raise StoreError(
+            f"There is no store at {path}. Give --store the one that `tailmark serve` writes to."
+        )
+    return SqliteStore(path)
+
+
+def shown_location(location: str) -> str:
+    """The location of a store that has been opened, without its password."""
+    return str(parse_address(location)) if _URL.match(location) else location
