@@ -1,41 +1,41 @@
 """Answers a fleet query from a store."""
 
-import json
 import re
 import time
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import replace
 from datetime import UTC, datetime
 from typing import TypeVar
 
+from tailmark.collector.fleet_report import SIMULATED_PRODUCER, asked_budget
+from tailmark.collector.fleet_workloads import choice_of, with_examples
 from tailmark.collector.stores import Store, StoredWorkload
 from tailmark.core.errors import TailmarkError
 from tailmark.core.fleet import summary
 from tailmark.core.fleet.digest import headline_budget
 from tailmark.core.fleet.document import (
     DIMENSIONS,
+    UNKNOWN,
     FleetQuery,
     FleetResult,
     InventoryStatus,
     Outcome,
     TrendPoint,
-    WorkloadChoice,
 )
+from tailmark.core.fleet.notes import cold_only_note, fleet_notes, mixes_starts
 from tailmark.core.fleet.standings import ANY_BACKEND
-from tailmark.core.fleet.tally import DAY_US, Cell, Scope, Tally
+from tailmark.core.fleet.tally import DAY_US, Cell, Scope
 from tailmark.core.plan import BACKENDS
 from tailmark.core.report import Budget, Report
-from tailmark.core.report_checks import read_report
-from tailmark.core.stages import STARTUP_STAGES
 from tailmark.core.table import did_you_mean
 
 T = TypeVar("T", int, str)
 
-SIMULATED_PRODUCER = "tailmark demo"
+# As the `start` filter: judge cold and warm starts together.
+ANY_START = "any"
 # Well over the longest silence of a survey under the default timeout and time cap.
 STALE_AFTER_US = 10 * 60 * 1_000_000
-_MOST_WORKLOADS = 50
 _MOST_COHORTS = 200
 _MOST_TREND_POINTS = 120
 _MOST_MISSING = 200
@@ -43,29 +43,27 @@ _END_OF_TIME_US = 2**62
 
 
 def answer_fleet(store: Store, query: FleetQuery, now_us: int | None = None) -> FleetResult:
-    stored = sorted(store.workloads(), key=lambda one: (-one.reports, one.id))
-    chosen = _chosen(stored, query)
-    listed = stored[:_MOST_WORKLOADS]
-    examples = {one.id: _example(store, one) for one in [*listed, *filter(None, [chosen])]}
-    example = examples.get(chosen.id) if chosen else None
-    if chosen is None or example is None:
+    stored = store.workloads()
+    workloads = with_examples(store, stored, query.workload)
+    if not workloads:
         return _empty(store, query)
-
+    chosen, example = workloads[0]
     inventory_size, columns = store.inventory_columns()
-    tags = sorted(name for name in chosen.attributes if name.startswith("tag."))
-    dimensions = [*DIMENSIONS, *tags, *(f"inventory.{column}" for column in columns)]
-    for name in (query.by, *query.filters):
-        if name not in dimensions:
-            raise TailmarkError(
-                f"There is no {name!r} to group or filter by.{did_you_mean(name, dimensions)} "
-                f"Allowed: {', '.join(dimensions)}."
-            )
-    budget = _budget(example, query)
+    dimensions = _dimensions(chosen, columns, query)
+    budget = asked_budget(example, query)
     query = replace(query, workload=chosen.id, stage=budget.stage, filters=dict(query.filters))
     query.deadline_us = budget.deadline_us or None
     scope = _scope(query, example, budget, now_us or time.time_ns() // 1000)
     tally = store.tally(scope)
-    cells = _by_backend(store, scope) if query.by == "backend" else tally.cells
+    # A device can be in several of these cohorts, so each takes a tally of its own.
+    apart = _APART[query.by](scope) if query.by in _APART else {}
+    notes = []
+    if mixes_starts(scope, tally) and "start" not in query.filters:
+        query.filters["start"] = "cold"
+        notes.append(cold_only_note(store.tally(_starting(scope, UNKNOWN))))
+        scope = _starting(scope, "cold")
+        tally = store.tally(scope)
+    cells = _cells_of(store, apart) if apart else tally.cells
     share, confidence = query.share, budget.confidence
     shares = summary.shares_of(summary.outcomes_of(tally.cells), share, confidence)
     cohorts, left_out = summary.cohorts_of(cells, share, confidence, _MOST_COHORTS)
@@ -91,7 +89,9 @@ def answer_fleet(store: Store, query: FleetQuery, now_us: int | None = None) -> 
         simulated=example.producer == SIMULATED_PRODUCER,
         sentence=summary.fleet_sentence(shares, scope, share, confidence, noun),
         query=query,
-        workloads=[_choice(one, found) for one in stored if (found := examples.get(one.id))],
+        workloads=sorted(
+            (choice_of(*pair) for pair in workloads), key=lambda one: (-one.reports, one.id)
+        ),
         rule="trials" if scope.by_marks else "visits",
         miss_rate=budget.miss_rate,
         confidence=confidence,
@@ -106,45 +106,21 @@ def answer_fleet(store: Store, query: FleetQuery, now_us: int | None = None) -> 
         failures=summary.failure_causes(tally.cells),
         devices=tally.devices,
         inventory=inventory,
-        notes=list(_notes(query, scope, tally, len(stored), anonymous)),
+        notes=[*notes, *fleet_notes(query, scope, tally, len(stored), anonymous)],
     )
 
 
-def _chosen(stored: list[StoredWorkload], query: FleetQuery) -> StoredWorkload | None:
-    if query.workload is None:
-        return next(iter(stored), None)
-    for workload in stored:
-        if workload.id == query.workload:
-            return workload
-    known = ", ".join(one.id for one in stored[:10]) or "none"
-    raise TailmarkError(f"No report has the workload {query.workload!r}. The store has: {known}.")
-
-
-def _example(store: Store, workload: StoredWorkload) -> Report | None:
-    body = store.get(workload.example_id)  # None if it was deleted a moment ago
-    return None if body is None else read_report(json.loads(body))
-
-
-def _choice(workload: StoredWorkload, example: Report) -> WorkloadChoice:
-    def named(label: str) -> str:
-        values = (one.labels[label] for one in example.series if label in one.labels)
-        return ", ".join(dict.fromkeys(values))
-
-    title = example.app or "A survey that has not got to its model"
-    if example.source == "survey" and named("model"):
-        title = f"{named('model')} on {named('backend')}"
-        title += f", input {named('shape')}" if named("shape") else ""
-    return WorkloadChoice(
-        workload.id, title, example.source, workload.reports, workload.last_received_us
-    )
-
-
-def _budget(example: Report, query: FleetQuery) -> Budget:
-    budget = headline_budget(example)
-    if query.stage not in (None, budget.stage):
-        budgeted = (one for one in example.budgets if one.stage == query.stage)
-        budget = next(budgeted, Budget(query.stage or "", 0))
-    return replace(budget, deadline_us=query.deadline_us or budget.deadline_us)
+def _dimensions(workload: StoredWorkload, columns: list[str], query: FleetQuery) -> list[str]:
+    """Raises if the query names any other."""
+    tags = sorted(name for name in workload.attributes if name.startswith("tag."))
+    dimensions = [*DIMENSIONS, *tags, *(f"inventory.{column}" for column in columns)]
+    for name in (query.by, *query.filters):
+        if name not in dimensions:
+            raise TailmarkError(
+                f"There is no {name!r} to group or filter by.{did_you_mean(name, dimensions)} "
+                f"Allowed: {', '.join(map(repr, dimensions))}."
+            )
+    return dimensions
 
 
 def _scope(query: FleetQuery, example: Report, budget: Budget, now_us: int) -> Scope:
@@ -158,19 +134,39 @@ def _scope(query: FleetQuery, example: Report, budget: Budget, now_us: int) -> S
         miss_rate=budget.miss_rate,
         by="gpu" if query.by == "backend" else query.by,
         backend=query.filters.get("backend", ANY_BACKEND),
-        filters={name: value for name, value in query.filters.items() if name != "backend"},
+        filters={
+            name: value
+            for name, value in query.filters.items()
+            if name != "backend" and (name, value) != ("start", ANY_START)
+        },
         since_us=query.since_us or 0,
         until_us=query.until_us or _END_OF_TIME_US,
         stale_before_us=now_us - STALE_AFTER_US,
     )
 
 
-def _by_backend(store: Store, scope: Scope) -> Counter[Cell]:
-    """A device that tried both backends is in both cohorts, with each one's own verdict."""
+def _starting(scope: Scope, start: str) -> Scope:
+    return replace(scope, filters=scope.filters | {"start": start})
+
+
+def _each_backend(scope: Scope) -> dict[str, Scope]:
+    backends = [scope.backend] if scope.backend else BACKENDS
+    return {backend: replace(scope, backend=backend) for backend in backends}
+
+
+def _each_start(scope: Scope) -> dict[str, Scope]:
+    starts = [scope.filters["start"]] if "start" in scope.filters else ["cold", "warm", UNKNOWN]
+    return {start: _starting(scope, start) for start in starts}
+
+
+_APART = {"backend": _each_backend, "start": _each_start}
+
+
+def _cells_of(store: Store, cohorts: dict[str, Scope]) -> Counter[Cell]:
     return summary.total_by(
-        (cell._replace(cohort=backend), count)
-        for backend in ([scope.backend] if scope.backend else BACKENDS)
-        for cell, count in store.tally(replace(scope, backend=backend)).cells.items()
+        (cell._replace(cohort=cohort), count)
+        for cohort, scope in cohorts.items()
+        for cell, count in store.tally(scope).cells.items()
     )
 
 
@@ -181,28 +177,6 @@ def _date(day: int) -> str:
 def _naturally(text: str) -> list[str]:
     """Release 1.10 follows 1.9."""
     return [part.zfill(20) if part.isdecimal() else part for part in re.split(r"(\d+)", text)]
-
-
-def _notes(
-    query: FleetQuery, scope: Scope, tally: Tally, workloads: int, anonymous: int
-) -> Iterator[str]:
-    yield "The bounds say nothing of devices that never reported."
-    if workloads > 1:
-        yield f"The store holds {workloads} workloads, which are never pooled. This is one of them."
-    if anonymous:
-        yield f"{anonymous:,} visits have no device id, so each counts as a device of its own."
-    if not scope.deadline_us and not scope.by_marks:
-        yield f"{scope.stage} has no deadline, so no device can pass. Set one."
-    if scope.merge_visits:
-        yield (
-            "A device passes if its visits, merged, kept to the miss rate. The verdict is on the "
-            "cohort and describes this period; it is not a gate."
-        )
-    starts = {one.labels.get("start") for one in tally.pooled if one.name == scope.stage}
-    if scope.stage in STARTUP_STAGES and len(starts) > 1:
-        yield "Cold and warm starts are judged together here. Filter by start to tell them apart."
-    if query.by == "backend":
-        yield "A device that tried both backends is in both cohorts."
 
 
 def _empty(store: Store, query: FleetQuery) -> FleetResult:

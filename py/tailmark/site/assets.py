@@ -50,6 +50,10 @@ class Assets:
         licences = SiteFile.from_path(self._existing(_LICENCES))
         return {**self._folder("page"), _LICENCES: licences}
 
+    def dashboard(self) -> Files:
+        self._existing("dashboard/index.html")
+        return self._folder("dashboard")
+
     def publish_runtimes(self, files: Files, backends: Collection[str]) -> Runtimes:
         pyscript, ort = self._runtime("pyscript"), self._runtime("onnxruntime")
         pyodide_files = self._folder(self._runtime("pyodide"))

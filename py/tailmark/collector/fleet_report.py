@@ -1,0 +1,49 @@
+"""One stored report, judged as the fleet's view judges it."""
+
+from dataclasses import replace
+
+import msgspec
+
+from tailmark.collector.stores import Store
+from tailmark.core.fleet.digest import headline_budget
+from tailmark.core.fleet.document import FleetQuery
+from tailmark.core.judge import judge
+from tailmark.core.report import Budget, Report
+from tailmark.core.result import Result
+
+SIMULATED_PRODUCER = "tailmark demo"
+
+
+def stored_report(store: Store, report_id: str) -> Report | None:
+    body = store.get(report_id)
+    return None if body is None else msgspec.json.decode(body, type=Report)
+
+
+def asked_budget(report: Report, query: FleetQuery) -> Budget:
+    """The report's own for the query's stage, with the query's deadline. That is 0 for none."""
+    budget = headline_budget(report)
+    if query.stage not in (None, budget.stage):
+        budgeted = (one for one in report.budgets if one.stage == query.stage)
+        budget = next(budgeted, Budget(query.stage or "", 0))
+    return replace(budget, deadline_us=query.deadline_us or budget.deadline_us)
+
+
+def judge_stored(store: Store, report_id: str, query: FleetQuery) -> Result | None:
+    report = stored_report(store, report_id)
+    if report is None:
+        return None
+    result = judge([report], _budgets(report, query))
+    if report.producer == SIMULATED_PRODUCER:
+        result.notes.insert(0, "This report is simulated: no device was measured.")
+    return result
+
+
+def _budgets(report: Report, query: FleetQuery) -> list[Budget]:
+    asked = asked_budget(report, query)
+    if not asked.deadline_us or not (query.stage or query.deadline_us):
+        return report.budgets
+    own = [one for one in report.budgets if one.stage == asked.stage]
+    moved = [replace(one, deadline_us=asked.deadline_us) for one in own] or [asked]
+    if report.source != "survey" or asked.stage != headline_budget(report).stage:
+        return moved
+    return moved + [one for one in report.budgets if one.stage != asked.stage]

@@ -1,0 +1,39 @@
+"""Chooses among a store's workloads, and names them."""
+
+from tailmark.collector.fleet_report import stored_report
+from tailmark.collector.stores import Store, StoredWorkload
+from tailmark.core.errors import TailmarkError
+from tailmark.core.fleet.document import WorkloadChoice
+from tailmark.core.report import Report
+
+_MOST_LISTED = 50
+
+
+def with_examples(
+    store: Store, stored: list[StoredWorkload], wanted: str | None
+) -> list[tuple[StoredWorkload, Report]]:
+    """The one that is wanted, or else the largest; then the largest of the others."""
+    ranked = sorted(stored, key=lambda one: (one.id != wanted, -one.reports, one.id))
+    if wanted is not None and not (ranked and ranked[0].id == wanted):
+        known = ", ".join(repr(one.id) for one in ranked[:10]) or "none"
+        raise TailmarkError(f"No report has the workload {wanted!r}. The store has: {known}.")
+    return [
+        (one, example)
+        for one in ranked[:_MOST_LISTED]
+        if (example := stored_report(store, one.example_id))  # unless deleted a moment ago
+    ]
+
+
+def choice_of(workload: StoredWorkload, example: Report) -> WorkloadChoice:
+    def named(label: str) -> str:
+        values = (one.labels[label] for one in example.series if label in one.labels)
+        return ", ".join(dict.fromkeys(values))
+
+    title = f"Visits to {example.app or 'an app'}"
+    if example.source == "survey":
+        title = f"Survey of {named('model')}" if named("model") else "Survey, model unknown"
+        title += f" on {named('backend')}" if named("backend") else ""
+        title += f", input {named('shape')}" if named("shape") else ""
+    return WorkloadChoice(
+        workload.id, title, example.source, workload.reports, workload.last_received_us
+    )

@@ -1,0 +1,54 @@
+"""What a reader must know before trusting a fleet's figures."""
+
+from collections.abc import Iterator
+
+from tailmark.core.fleet.document import FleetQuery
+from tailmark.core.fleet.summary import outcomes_of
+from tailmark.core.fleet.tally import Scope, Tally
+from tailmark.core.stages import STARTUP_STAGES
+from tailmark.core.table import did_you_mean
+
+
+def mixes_starts(scope: Scope, tally: Tally) -> bool:
+    """Whether the judged stage is part of start-up, and was read in cold starts and warm ones."""
+    starts = {one.labels.get("start") for one in tally.pooled if one.name == scope.stage}
+    return scope.stage in STARTUP_STAGES and starts >= {"cold", "warm"}
+
+
+def cold_only_note(of_unknown_start: Tally) -> str:
+    """A device that dies early has no known start, and leaving it out unsaid would flatter."""
+    note = "Only cold starts are judged here, as warm ones are faster. Filter by start for those."
+    if left_out := outcomes_of(of_unknown_start.cells):
+        note += (
+            f" Also left out: {left_out.total():,} whose start is unknown, "
+            f"{left_out['could_not_run']:,} of which could not run."
+        )
+    return note
+
+
+def fleet_notes(
+    query: FleetQuery, scope: Scope, tally: Tally, workloads: int, anonymous: int
+) -> Iterator[str]:
+    yield "The bounds say nothing of devices that never reported."
+    if workloads > 1:
+        yield f"The store holds {workloads} workloads, which are never pooled. This is one of them."
+    if anonymous:
+        yield f"{anonymous:,} visits have no device id, so each counts as a device of its own."
+    if not scope.deadline_us and not scope.by_marks:
+        yield f"{scope.stage} has no deadline, so no device can pass. Set one."
+    if scope.merge_visits:
+        yield (
+            "A device passes if its visits, merged, kept to the miss rate. The verdict is on the "
+            "cohort and describes this period; it is not a gate."
+        )
+    stages = sorted({one.name for one in tally.pooled})
+    if stages and scope.stage not in stages:
+        yield f"No counted report has the stage {scope.stage!r}.{did_you_mean(scope.stage, stages)}"
+    if mixes_starts(scope, tally):
+        yield "Cold and warm starts are judged together here. Filter by start to tell them apart."
+    if query.by == "backend":
+        yield "A device that tried both backends is in both cohorts."
+    if query.by == "start":
+        yield "A device that started both cold and warm is in both cohorts."
+    if scope.backend or query.by == "backend":
+        yield "A device that stopped before it reached a backend is not counted under that backend."
