@@ -192,6 +192,8 @@ export interface Plan {
   seed: number;
   survey: string | null;
   tags: Record<string, string>;
+  device_id: boolean;
+  managed: boolean;
 }
 
 export interface Model {

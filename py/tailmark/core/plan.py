@@ -54,3 +54,7 @@ class Plan:
     seed: int = 0
     survey: str | None = None
     tags: Labels = field(default_factory=dict)
+    # Keep a random id on the device, so that it counts once however often it is measured.
+    device_id: bool = True
+    # Ask a managed Chromebook for its asset id, serial number and location.
+    managed: bool = False

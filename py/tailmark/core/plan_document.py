@@ -26,6 +26,7 @@ _WORKLOAD_KEYS = ("backends", "threads", "load")
 _PLAN_KEYS = (
     *("packages", "workload", "budget", "deadline", "miss_rate", "confidence"),
     *("trials", "warmup", "time_cap", "timeout", "seed", "survey", "tags"),
+    *("device_id", "managed"),
 )
 _MOST_WORKLOADS = 8  # each backend of each adds a dozen series to a report that holds 256
 _MOST_BUDGETS = 32
@@ -33,6 +34,7 @@ _name = text(100)
 _reference = text(4096)
 _size = whole(0, 2**31 - 1)
 _threads = whole(1, 64)
+_switch = one_of([True, False])
 
 
 def read_plan(document: Mapping[str, object], flags: Mapping[str, str]) -> Plan:
@@ -48,6 +50,8 @@ def read_plan(document: Mapping[str, object], flags: Mapping[str, str]) -> Plan:
     plan.seed = top.get("seed", whole(0, 2**32 - 1), plan.seed)
     plan.survey = top.get("survey", _name, None)
     plan.tags = top.get("tags", table_of(_label, most=16), {})
+    plan.device_id = top.get("device_id", _switch, plan.device_id)
+    plan.managed = top.get("managed", _switch, plan.managed)
     plan.budgets = top.get("budget", list_of(lambda value, key: _budget(value, key, plan)), [])
     if deadline_us := top.get("deadline", parse_duration_us, None):
         plan.budgets.insert(0, Budget(HEADLINE_STAGE, deadline_us, plan.miss_rate, plan.confidence))
