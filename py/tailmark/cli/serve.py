@@ -1,32 +1,43 @@
 """`tailmark serve`: the page and the collector, on one port."""
 
+import gc
 import io
 import ipaddress
 import os
+import re
 import secrets
+import signal
 import socket
 import sys
-from contextlib import closing, suppress
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from tailmark.cli import plan_options
 from tailmark.cli.plan_options import load_site, note
+from tailmark.collector.limits import DEFAULT_MOST_VALUES, DEFAULT_POSTS_A_MINUTE, Limits
 from tailmark.core.errors import TailmarkError
 from tailmark.site.collector_url import REPORTS_PATH
 
 if TYPE_CHECKING:
+    from tailmark.collector.stores import Store
     from tailmark.site.server import Certificate
 
 DEFAULT_PORT = 8000
+DEFAULT_STORE = "tailmark.sqlite"
 EVERY_INTERFACE = "0.0.0.0"
+# More than all the reports that wait for one flush hold.
+ALLOCATIONS_BETWEEN_COLLECTIONS = 500_000
 
 PLAIN_HTTP_WARNING = (
     "Warning: other devices get no WebGPU, no threads and a coarse clock over plain HTTP, which is "
     "a different measurement. Use --lan, or put a proxy with HTTPS in front."
 )
+DEMO_NOTE = "The fleet is simulated. Its store, with any report posted to it, is deleted on exit."
 SELF_SIGNED_NOTE = (
     "Each browser will warn that the connection is not private, because this machine signed the\n"
     "certificate itself. Choose Advanced, then Proceed. HTTPS is needed for WebGPU and threads.\n"
@@ -43,8 +54,15 @@ def serve(
         ),
     ] = None,
     store: Annotated[
-        str, typer.Option(metavar="FILE", help="The SQLite file that keeps the reports.")
-    ] = "tailmark.sqlite",
+        str | None,
+        typer.Option(
+            metavar="FILE_OR_URL",
+            help=f"A SQLite file, by default {DEFAULT_STORE}, or a clickhouse:// URL.",
+        ),
+    ] = None,
+    demo: Annotated[
+        bool, typer.Option("--demo", help="Show a simulated fleet, in a temporary store.")
+    ] = False,
     host: Annotated[
         str | None,
         typer.Option(metavar="ADDRESS", help="Where to listen. By default, on loopback only."),
@@ -58,6 +76,22 @@ def serve(
     key: Annotated[
         Path | None, typer.Option(metavar="FILE", help="That certificate's private key, in PEM.")
     ] = None,
+    allow_origin: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="ORIGIN", help="Only these sites, and this one, may post. Repeatable."
+        ),
+    ] = None,
+    trusted_proxy: Annotated[
+        list[str] | None,
+        typer.Option(metavar="ADDRESS", help="Believe this proxy's X-Forwarded-For. Repeatable."),
+    ] = None,
+    rate_limit: Annotated[
+        int, typer.Option(min=1, max=10**12, metavar="N", help="Posts a minute from one address.")
+    ] = DEFAULT_POSTS_A_MINUTE,
+    max_values: Annotated[
+        int, typer.Option(min=1, metavar="N", help="Distinct values of one tag, across the store.")
+    ] = DEFAULT_MOST_VALUES,
     model: plan_options.ModelOption = None,
     backend: plan_options.BackendOption = None,
     trials: plan_options.TrialsOption = None,
@@ -76,6 +110,12 @@ def serve(
 
     if key and not cert:
         raise TailmarkError("--key needs --cert, the certificate that the key belongs to.")
+    if demo and store is not None:
+        raise TailmarkError(
+            "--demo keeps its simulated reports apart, in a temporary store. Leave out --store."
+        )
+    location = DEFAULT_STORE if store is None else store
+    limits = Limits(rate_limit, max_values, allow_origin or (), trusted_proxy or ())
     flags = plan_options.plan_flags(
         model, backend, trials, deadline, miss_rate, confidence, time_cap, timeout
     )
@@ -87,13 +127,47 @@ def serve(
         lines += [
             "To profile your own app, put this first in its <head>:",
             f'  <script src="{url}tailmark.js" data-app="my-app" data-release="1.0"></script>',
-            f"Reports are kept in {store}",
+            DEMO_NOTE if demo else f"Reports are kept in {without_secrets(location)}",
             f"Token for reading them: {'as in TAILMARK_TOKEN' if own_token else token}",
+            # A token of the operator's own stays out of the service's log.
+            f"Dashboard: {url}fleet#token={'YOUR_TOKEN' if own_token else token}",
             "Press Ctrl+C to stop.",
         ]
-        with closing(open_store(store)) as reports:
-            app = create_app(reports, token, site_app(site))
+        # A service manager's stop then closes the store, as Ctrl+C does.
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
+        with _demo_store() if demo else closing(open_store(location)) as reports:
+            app = create_app(reports, token, site_app(site), limits)
+            spare_the_garbage_collector()
             run_in_foreground(app, listener, certificate, lambda: _announce(lines))
+
+
+def without_secrets(location: str) -> str:
+    """A URL less its user, password and query. A password may hold any character unescaped."""
+    scheme, separator, rest = location.partition("://")
+    if not separator:
+        return location
+    address = re.split("[?#]", rest.rpartition("@")[2])[0]
+    is_unclear = re.search("[?#].*@", rest)  # the @ may end a password, or be inside a query's
+    return f"{scheme}://{'...' if is_unclear else address}"
+
+
+def spare_the_garbage_collector() -> None:
+    """Reports hold no cycles, but by default it would search each waiting one several times."""
+    gc.freeze()
+    gc.set_threshold(ALLOCATIONS_BETWEEN_COLLECTIONS)
+
+
+@contextmanager
+def _demo_store() -> "Iterator[Store]":
+    from tailmark.collector.demo import fill_with_demo
+    from tailmark.collector.stores import open_store
+
+    with (
+        TemporaryDirectory(prefix="tailmark-demo-") as folder,
+        closing(open_store(str(Path(folder, "demo.sqlite")))) as store,
+    ):
+        fill_with_demo(store)
+        yield store
 
 
 def _listen(host: str, port: int | None) -> socket.socket:

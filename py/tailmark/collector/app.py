@@ -4,6 +4,7 @@ import asyncio
 import hmac
 import logging
 import time
+from typing import Any, cast
 
 from starlette.applications import Starlette
 from starlette.exceptions import HTTPException
@@ -11,11 +12,18 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import BaseRoute, Mount, Route
 from starlette.types import ASGIApp
+from uvicorn.middleware.proxy_headers import ProxyHeadersMiddleware
 
+from tailmark.collector.fleet_routes import fleet_routes
 from tailmark.collector.group_commit import GroupCommit
 from tailmark.collector.intake import decode_report, read_body
+from tailmark.collector.limits import Limits
+from tailmark.collector.origins import AllowedOrigins
+from tailmark.collector.rate_limit import RateLimit, proxy_networks
 from tailmark.collector.stores import Received, Store, StoreError
+from tailmark.collector.value_quota import QuotaError, ValueQuota
 from tailmark.core.errors import TailmarkError
+from tailmark.core.fleet.digest import digest_of
 
 WRITE_PATH = "/v1/reports"
 RETRY_AFTER_S = 5
@@ -37,62 +45,86 @@ _PREFLIGHT_HEADERS = {
 _log = logging.getLogger("tailmark.collector")
 
 
-def create_app(store: Store, token: str, fallback: ASGIApp | None = None) -> ASGIApp:
+def create_app(
+    store: Store, token: str, fallback: ASGIApp | None = None, limits: Limits | None = None
+) -> ASGIApp:
     """Requests for any other path go to `fallback`. The caller closes the store."""
     if not token or not all("!" <= character <= "~" for character in token):
         raise TailmarkError(
             "The token travels in a header, so it must be ASCII without spaces, and not empty. "
             "Change TAILMARK_TOKEN, or unset it to have one generated."
         )
-    collector = _Collector(store, token)
+    limits = limits or Limits()
+    collector = _Collector(store, token, limits)
     routes: list[BaseRoute] = [
         Route(WRITE_PATH, collector.receive, methods=["POST"]),
         Route(WRITE_PATH, _preflight, methods=["OPTIONS"]),
         Route("/v1/reports/{id}", collector.report),
-        Route("/v1/fleet", collector.fleet),
+        *fleet_routes(store, collector.authorize),
         Route("/healthz", _health),
     ]
     if fallback is not None:
         routes.append(Mount("", fallback))
-    handlers = {HTTPException: _refuse, StoreError: collector.unavailable}
-    return Starlette(routes=routes, exception_handlers=handlers)
+    handlers = {
+        HTTPException: _refuse,
+        StoreError: collector.unavailable,
+        QuotaError: collector.no_room,
+        TailmarkError: _bad_request,
+    }
+    app = Starlette(routes=routes, exception_handlers=handlers)
+    if not limits.proxies:
+        return app
+    # uvicorn and Starlette spell the same ASGI types differently.
+    return cast(ASGIApp, ProxyHeadersMiddleware(cast(Any, app), proxy_networks(limits.proxies)))
 
 
 class _Collector:
-    def __init__(self, store: Store, token: str) -> None:
+    def __init__(self, store: Store, token: str, limits: Limits) -> None:
         self._store = store
         self._token = token.encode()
+        self._origins = AllowedOrigins(limits.origins)
+        self._rate = RateLimit(limits.posts_a_minute)
+        self._quota = ValueQuota(store, limits.most_values)
         self._commit = GroupCommit(store)
-        self._quiet_until = 0.0
+        self._quiet_until: dict[type[Exception], float] = {}
 
     async def receive(self, request: Request) -> Response:
+        # The cheapest refusals come first, before the body is read.
+        self._origins.admit(request.headers)
+        self._rate.admit(request.client.host if request.client else "", time.monotonic())
         body = await read_body(request)
         report = decode_report(body)
-        await self._commit.put(Received(report, body, time.time_ns() // 1000))
+        received = Received(report, body, time.time_ns() // 1000)
+        if digest := digest_of(report, received.received_us):
+            await self._quota.admit(digest)
+        await self._commit.put(received)
         return JSONResponse({"id": report.id, "seq": report.seq}, headers=_WRITE_HEADERS)
 
     async def report(self, request: Request) -> Response:
-        self._authorize(request)
+        self.authorize(request)
         body = await asyncio.to_thread(self._store.get, request.path_params["id"])
         if body is None:
             raise HTTPException(404, "No report has this id.")
         return Response(body, media_type="application/json", headers=_HEADERS)
 
-    async def fleet(self, request: Request) -> Response:
-        self._authorize(request)
-        reports = await asyncio.to_thread(self._store.count)
-        return JSONResponse({"reports": reports}, headers=_HEADERS)
-
     async def unavailable(self, request: Request, error: Exception) -> Response:
         # The cause names a path on the server, so it goes to the operator and not to the sender.
-        if time.monotonic() >= self._quiet_until:
-            self._quiet_until = time.monotonic() + RETRY_AFTER_S
-            _log.error("%s", error)
+        self._tell_operator(error)
         cause = "The collector's store is unavailable. Try again later."
         retry = {"Retry-After": str(RETRY_AFTER_S)}
         return await _refuse(request, HTTPException(503, cause, retry))
 
-    def _authorize(self, request: Request) -> None:
+    async def no_room(self, request: Request, error: Exception) -> Response:
+        # Not 422: the report may be honest, and the outbox keeps it until there is room.
+        self._tell_operator(error)
+        return await _refuse(request, HTTPException(409, str(error)))
+
+    def _tell_operator(self, error: Exception) -> None:
+        if time.monotonic() >= self._quiet_until.get(type(error), 0):
+            self._quiet_until[type(error)] = time.monotonic() + RETRY_AFTER_S
+            _log.error("%s", error)
+
+    def authorize(self, request: Request) -> None:
         scheme, _, given = request.headers.get("authorization", "").partition(" ")
         matches = hmac.compare_digest(given.strip().encode(), self._token)
         if not matches or scheme.lower() != "bearer":
@@ -106,6 +138,10 @@ async def _health(request: Request) -> Response:
 
 async def _preflight(request: Request) -> Response:
     return Response(status_code=204, headers=_PREFLIGHT_HEADERS)
+
+
+async def _bad_request(request: Request, error: Exception) -> Response:
+    return await _refuse(request, HTTPException(400, str(error)))
 
 
 async def _refuse(request: Request, error: Exception) -> Response:

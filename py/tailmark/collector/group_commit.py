@@ -1,6 +1,7 @@
 """Reports that arrive during one disk flush share the next."""
 
 import asyncio
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 
 from tailmark.collector.stores import Received, Store, StoreError
@@ -22,6 +23,8 @@ class GroupCommit:
         self._store = store
         self._next = _Batch()
         self._writing: asyncio.Task[None] | None = None
+        # Its own: slow reads can take every thread of the shared pool.
+        self._thread = ThreadPoolExecutor(1, "store-writer")
 
     async def put(self, received: Received) -> None:
         """Return once the report is on disk, or raise StoreError."""
@@ -37,10 +40,11 @@ class GroupCommit:
             raise StoreError(str(batch.error)) from batch.error
 
     async def _write_batches(self) -> None:
+        loop = asyncio.get_running_loop()
         while self._next.reports:
             batch, self._next = self._next, _Batch()
             try:
-                await asyncio.to_thread(self._store.put, batch.reports)
+                await loop.run_in_executor(self._thread, self._store.put, batch.reports)
             except Exception as error:  # of any kind: every waiting sender must hear of it
                 batch.error = error
             batch.finished.set()

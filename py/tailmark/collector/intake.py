@@ -35,6 +35,9 @@ async def read_body(request: Request) -> bytes:
     encoding = request.headers.get("content-encoding", "").strip().lower()
     if encoding not in ("", "identity", "gzip"):
         raise HTTPException(415, "Content-Encoding must be gzip or absent.")
+    declared = request.headers.get("content-length", "")
+    if declared.isdecimal() and float(declared) > MAX_BODY_BYTES:
+        raise _too_large()
     body = bytearray()
     try:
         async with asyncio.timeout(BODY_TIMEOUT_S):

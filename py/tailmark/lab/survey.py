@@ -5,6 +5,7 @@ import json
 import secrets
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import cast
 
 from starlette.types import ASGIApp
 
@@ -40,14 +41,8 @@ class _LatestReport:
                 self.latest = received
         self._store.put(batch)
 
-    def get(self, report_id: str) -> bytes | None:
-        return self._store.get(report_id)
-
-    def count(self) -> int:
-        return self._store.count()
-
-    def close(self) -> None:
-        self._store.close()
+    def __getattr__(self, name: str) -> object:
+        return getattr(self._store, name)
 
 
 def run_survey(
@@ -64,7 +59,7 @@ def run_survey(
         async with open_tab(browser) as page:
             return await watch(page, url, patience_s, interrupts, on_progress)
 
-    app = create_app(collected, secrets.token_urlsafe(), site)
+    app = create_app(cast(Store, collected), secrets.token_urlsafe(), site)
     try:
         with counting_interrupts() as interrupts, running(app) as url:
             outcome = asyncio.run(visit(url))

@@ -76,6 +76,7 @@ class _Server(uvicorn.Server):
                 log_level="warning",
                 access_log=False,
                 server_header=False,
+                proxy_headers=False,  # The collector decides which proxies to believe.
                 ws="none",
                 backlog=BACKLOG,
                 timeout_graceful_shutdown=SHUTDOWN_GRACE_S,
