@@ -1,130 +1,152 @@
 """The default store: one SQLite file."""
 
+import json
+import os
 import sqlite3
-import threading
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import closing
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
-from tailmark.collector.stores.base import Received, StoreError
+from tailmark.collector.stores.base import (
+    InventoryRow,
+    Received,
+    Selection,
+    StoredWorkload,
+    StoreError,
+)
+from tailmark.collector.stores.sqlite_file import SqliteFile
+from tailmark.collector.stores.sqlite_inventory import replace_inventory
+from tailmark.collector.stores.sqlite_tally import tally_store, unreported_rows
+from tailmark.collector.stores.sqlite_words import NO_WORKLOAD, words_of
+from tailmark.collector.stores.sqlite_writes import AMONG, erase_reports, put_reports
+from tailmark.core.fleet.digest import ASSET_TAGS, asset_key
+from tailmark.core.fleet.tally import Scope, Tally
+from tailmark.core.report import Labels
 
-APPLICATION_ID = int.from_bytes(b"TLMK")
-# MIGRATIONS[n] takes a store from schema version n to n + 1. Append; never edit.
-MIGRATIONS = [
-    [
-        """CREATE TABLE reports (
-            id TEXT PRIMARY KEY,
-            seq INTEGER NOT NULL,
-            received_us INTEGER NOT NULL,
-            body BLOB NOT NULL
-        )"""
-    ],
-]
-SCHEMA_VERSION = len(MIGRATIONS)
-_LOCK_WAIT_S = 5
-_UPSERT = """
-    INSERT INTO reports (id, seq, received_us, body) VALUES (?, ?, ?, ?)
-    ON CONFLICT (id) DO UPDATE
-    SET seq = excluded.seq, received_us = excluded.received_us, body = excluded.body
-    WHERE excluded.seq > reports.seq
-"""
+# Between two such transactions, ingest gets its turn.
+_ERASED_AT_ONCE = 500
+_NEWEST = """SELECT received_us, id FROM digests WHERE workload = ? AND finished = ?
+    ORDER BY received_us DESC, id DESC LIMIT 1"""
 
 
 class SqliteStore:
     def __init__(self, path: Path) -> None:
-        self._path = path
-        self._write_lock = threading.Lock()
-        with self._explained("open"), ExitStack() as on_failure:
-            path.parent.mkdir(parents=True, exist_ok=True)
-            # SQLite takes a file of one byte for an empty database, and would overwrite it.
-            if path.is_file() and path.stat().st_size == 1:
-                raise self._not_ours()
-            self._writer = self._connect("rwc")
-            on_failure.callback(self._writer.close)
-            self._schema_version()  # before anything is written to what may be another's file
-            self._writer.execute("PRAGMA journal_mode = WAL")
-            self._writer.execute("PRAGMA synchronous = FULL")
-            self._migrate()
-            self._inode = path.stat().st_ino
-            on_failure.pop_all()
+        self._file = SqliteFile(path)
 
     def put(self, batch: Sequence[Received]) -> None:
-        rows = [(r.report.id.lower(), r.report.seq, r.received_us, r.body) for r in batch]
-        with self._explained("write to"), self._write_lock, self._writer:
-            # SQLite would go on writing to a deleted file, which is gone when the process ends.
-            if self._path.stat().st_ino != self._inode:
-                raise OSError("the file was replaced; restart the collector")
-            self._writer.execute("BEGIN IMMEDIATE")
-            self._writer.executemany(_UPSERT, rows)
+        with self._file.writing() as (writer, numbers):
+            put_reports(writer, numbers, batch)
 
     def get(self, report_id: str) -> bytes | None:
-        with self._reader() as reader:
+        with self._file.reading() as reader:
             query = "SELECT body FROM reports WHERE id = ?"
             row = reader.execute(query, (report_id.lower(),)).fetchone()
         return None if row is None else bytes(row[0])
 
     def count(self) -> int:
-        with self._reader() as reader:
-            return int(reader.execute("SELECT count(*) FROM reports").fetchone()[0])
+        with self._file.reading() as reader:
+            query = "SELECT total(uses) FROM words WHERE kind = 'workload'"
+            return int(reader.execute(query).fetchone()[0])
+
+    def scan(self, selection: Selection) -> Iterator[tuple[int, bytes]]:
+        condition, values = _condition(selection)
+        query = f"""SELECT digests.received_us, body FROM digests CROSS JOIN reports USING (number)
+            WHERE {condition} ORDER BY number"""
+        with self._file.reading() as reader:
+            yield from reader.execute(query, values)
+
+    def delete(self, selection: Selection) -> int:
+        condition, values = _condition(selection)
+        with self._file.reading() as reader:
+            query = f"SELECT json_group_array(number) FROM digests WHERE {condition}"
+            found = json.loads(reader.execute(query, values).fetchone()[0])
+        erased = 0
+        for start in range(0, len(found), _ERASED_AT_ONCE):
+            among = json.dumps(found[start : start + _ERASED_AT_ONCE])
+            with self._file.writing() as (writer, numbers):
+                # A number may have gone to another report since.
+                query = f"SELECT number FROM digests WHERE number {AMONG} AND {condition}"
+                still = [number for (number,) in writer.execute(query, [among, *values])]
+                erase_reports(writer, numbers, still)
+            erased += len(still)
+        self._file.empty_log()
+        return erased
+
+    def backup(self, target: Path) -> None:
+        if target.exists():
+            raise StoreError(f"{target} exists, and was left as it is. Give the backup a new name.")
+        with self._file.reading() as reader:
+            try:
+                _copy(reader, target)
+            except (sqlite3.Error, OSError) as error:
+                raise StoreError(
+                    f"Cannot write the backup {target}: {error}. "
+                    "It must be in a folder that you can write, on a disk with free space."
+                ) from error
+
+    def workloads(self) -> list[StoredWorkload]:
+        query = "SELECT number, workload, uses FROM words WHERE kind = 'workload' AND workload != ?"
+        found = []
+        with self._file.reading() as reader:
+            for number, workload, reports in reader.execute(query, (NO_WORKLOAD,)).fetchall():
+                newest = [row for done in (1, 0) for row in reader.execute(_NEWEST, (number, done))]
+                names = {name for name, _ in words_of(reader, "attribute", workload).values()}
+                last_us, example_id = max(newest)[0], newest[0][1]
+                found.append(StoredWorkload(workload, reports, last_us, example_id, sorted(names)))
+        return found
+
+    def tally(self, scope: Scope) -> Tally:
+        with self._file.reading() as reader:
+            return tally_store(reader, scope)
+
+    def attribute_values(self) -> dict[str, set[str]]:
+        values: dict[str, set[str]] = {}
+        with self._file.reading() as reader:
+            for (text,) in reader.execute("SELECT text FROM words WHERE kind = 'attribute'"):
+                name, value = json.loads(text)
+                values.setdefault(name, set()).add(value)
+        return values
+
+    def put_inventory(self, rows: Sequence[InventoryRow]) -> None:
+        with self._file.writing() as (writer, _):
+            replace_inventory(writer, rows)
+
+    def inventory_columns(self) -> tuple[int, list[str]]:
+        with self._file.reading() as reader:
+            (size,) = reader.execute("SELECT count(*) FROM inventory").fetchone()
+            names = reader.execute("SELECT name FROM inventory_columns ORDER BY position")
+            return size, [name for (name,) in names]
+
+    def unreported(self, scope: Scope, most: int) -> tuple[int, list[Labels]]:
+        with self._file.reading() as reader:
+            return unreported_rows(reader, scope, most)
 
     def close(self) -> None:
-        with self._write_lock:
-            self._writer.close()
+        self._file.close()
 
-    def _connect(self, mode: str) -> sqlite3.Connection:
-        return sqlite3.connect(
-            f"{self._path.as_uri()}?mode={mode}",
-            uri=True,
-            timeout=_LOCK_WAIT_S,
-            isolation_level=None,
-            check_same_thread=False,
-        )
 
-    @contextmanager
-    def _reader(self) -> Iterator[sqlite3.Connection]:
-        """A connection of its own, so that a long read never holds up a write."""
-        with self._explained("read"), closing(self._connect("ro")) as reader:
-            yield reader
+def _condition(selection: Selection) -> tuple[str, list[object]]:
+    tests = {
+        "survey = ?": selection.survey,
+        "digests.received_us >= ?": selection.since_us,
+        "digests.received_us < ?": selection.until_us,
+    }
+    given = {test: value for test, value in tests.items() if value is not None}
+    conditions, values = ["true", *given], list[object](given.values())
+    if (device := selection.device) is not None:
+        conditions.append("(device_id = ? OR asset_id = ? OR serial = ?)")
+        values += [device, *(asset_key(tag, device) for tag in ASSET_TAGS)]
+    return " AND ".join(conditions), values
 
-    def _schema_version(self) -> int:
-        application_id, version, tables = self._writer.execute(
-            """SELECT application_id, user_version, (SELECT count(*) FROM sqlite_master)
-            FROM pragma_application_id, pragma_user_version"""
-        ).fetchone()
-        is_new = not (application_id or version or tables)
-        if application_id != APPLICATION_ID and not is_new:
-            raise self._not_ours()
-        if version > SCHEMA_VERSION:
-            raise StoreError(
-                f"The store {self._path} has schema version {version}; this release reads up to "
-                f"{SCHEMA_VERSION}. Upgrade Tailmark, or give --store another file."
-            )
-        return int(version)
 
-    def _migrate(self) -> None:
-        with self._writer:
-            self._writer.execute("BEGIN IMMEDIATE")
-            # Read again under the lock: another collector may have just done this.
-            for statements in MIGRATIONS[self._schema_version() :]:
-                for statement in statements:
-                    self._writer.execute(statement)
-            self._writer.execute(f"PRAGMA application_id = {APPLICATION_ID}")
-            self._writer.execute(f"PRAGMA user_version = {SCHEMA_VERSION}")
-
-    def _not_ours(self) -> StoreError:
-        return StoreError(
-            f"{self._path} is not a Tailmark store, and was left as it is. "
-            "Give --store another file."
-        )
-
-    @contextmanager
-    def _explained(self, action: str) -> Iterator[None]:
-        try:
-            yield
-        except (sqlite3.Error, OSError) as error:
-            if getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_NOTADB:
-                raise self._not_ours() from error
-            raise StoreError(
-                f"Cannot {action} the store {self._path}: {error}. "
-                "It must be a file that you can write, on a disk with free space."
-            ) from error
+def _copy(reader: sqlite3.Connection, target: Path) -> None:
+    """Under another name until it is whole."""
+    target.parent.mkdir(parents=True, exist_ok=True)
+    with TemporaryDirectory(dir=target.parent) as folder:
+        draft = Path(folder, target.name)
+        with closing(sqlite3.connect(draft)) as copy:
+            reader.backup(copy)
+        with draft.open("rb+") as written:
+            os.fsync(written.fileno())
+        draft.rename(target)

@@ -1,0 +1,159 @@
+"""Counts a fleet in one pass over its devices, in bounded memory."""
+
+import json
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
+from sqlite3 import Connection
+
+import numpy as np
+
+from tailmark.collector.stores.sqlite_outcomes import Outcomes
+from tailmark.collector.stores.sqlite_readings import Readings
+from tailmark.collector.stores.sqlite_records import Array
+from tailmark.collector.stores.sqlite_visits import Matching, Slice
+from tailmark.collector.stores.sqlite_writes import AMONG
+from tailmark.core.fleet.document import UNKNOWN, DeviceRow
+from tailmark.core.fleet.standings import ANY_BACKEND
+from tailmark.core.fleet.tally import (
+    DAY_US,
+    MOST_DEVICE_ROWS,
+    WORST_FIRST,
+    Scope,
+    Tally,
+    worst_devices,
+)
+from tailmark.core.report import Labels
+
+_OUTCOMES = len(WORST_FIRST)
+
+
+def tally_store(reader: Connection, scope: Scope) -> Tally:
+    counting = _Counting(reader, scope)
+    for part in counting.matching.slices():
+        counting.add(part)
+    return counting.finish()
+
+
+def unreported_rows(reader: Connection, scope: Scope, most: int) -> tuple[int, list[Labels]]:
+    survey = {name: value for name, value in scope.filters.items() if name == "survey"}
+    matching = Matching(reader, replace(scope, backend=ANY_BACKEND, filters=survey))
+    inventory = matching.inventory
+    reported = np.zeros(inventory.size + 1, bool)
+    for part in matching.slices():
+        for key in ("device", "last_asset"):
+            reported[inventory.positions_of(part.visits[key])] = True
+    missing = np.flatnonzero(~reported[:-1])
+    query = f"SELECT columns FROM inventory WHERE position {AMONG} ORDER BY position"
+    rows = reader.execute(query, (json.dumps(missing[:most].tolist()),))
+    return len(missing), [json.loads(columns) for (columns,) in rows]
+
+
+class _Counting:
+    def __init__(self, reader: Connection, scope: Scope) -> None:
+        self._reader, self._scope = reader, scope
+        self.matching = Matching(reader, scope)
+        self._cohorts = self.matching.dimension(scope.by)
+        self._outcomes = Outcomes(scope, self.matching.standings)
+        self._readings = Readings(reader, scope)
+        self._reports = 0
+        # Each by a number that ends in the outcome.
+        self._cells: Counter[int] = Counter()
+        self._days: Counter[int] = Counter()
+        self._releases: Counter[int] = Counter()
+        # Rows of outcome, -received_us, report number and cell.
+        self._worst = np.zeros((4, 0), np.int64)
+
+    def add(self, part: Slice) -> None:
+        visits, scope = part.visits, self._scope
+        device, release = visits["device"].copy(), visits["release"].copy()
+        day = visits["received_us"] // DAY_US
+        latest = _run_ends(device)
+        counted = visits["number"] if scope.merge_visits else visits["number"][latest]
+        self._reports += len(counted)
+        misses = self._read(visits["number"], counted)
+        alone = self._outcomes.of_visits(visits)
+
+        def outcomes(order: Array, ends: Array) -> Array:
+            """Of each run of `order`, where a run is one device in one period."""
+            last = order[ends]
+            if scope.by_marks:
+                return alone.take(last)
+            if not scope.merge_visits:
+                return self._outcomes.observed(misses[:, last], alone[last])
+            merged = np.add.reduceat(misses[:, order], np.append(0, ends[:-1] + 1), axis=1)
+            return self._outcomes.observed(merged, alone[last])
+
+        in_order = np.arange(len(visits))
+        ends = _run_ends(device, day)
+        _count(self._days, day[ends] * _OUTCOMES + outcomes(in_order, ends))
+        order = np.argsort(release.astype(np.min_scalar_type(release.max())), kind="stable")
+        ends = _run_ends(device[order], release[order])
+        releases = release[order[ends]].astype(np.int64)
+        _count(self._releases, releases * _OUTCOMES + outcomes(order, ends))
+
+        found, newest = outcomes(in_order, latest), visits.take(latest)
+        cohorts = self.matching.codes_of(self._cohorts, part, latest).astype(np.int64)
+        cells = (cohorts * self.matching.word_limit + newest["standing"]) * _OUTCOMES + found
+        _count(self._cells, cells)
+        self._keep_worst(np.stack([found, -newest["received_us"], newest["number"], cells]))
+
+    def _read(self, numbers: Array, counted: Array) -> Array:
+        """Pools the reports that count. Gives each report's misses, where readings decide."""
+        misses = np.zeros((3, len(numbers)))
+        together = self._scope.merge_visits and not self._scope.by_marks
+        for batch in self._readings.batches(counted):
+            self._readings.pool(batch)
+            if together:
+                self._readings.add_misses(batch, misses)
+        if not together and not self._scope.by_marks:
+            for batch in self._readings.batches(numbers):
+                self._readings.add_misses(batch, misses)
+        return misses
+
+    def _keep_worst(self, more: Array) -> None:
+        """Ties with the last place stay, for their ids to settle."""
+        rows = np.concatenate([self._worst, more], axis=1)
+        rows = rows[:, np.lexsort((rows[1], rows[0]))]
+        last = rows[:2, :MOST_DEVICE_ROWS][:, -1:]
+        self._worst = rows[:, : np.flatnonzero((rows[:2] == last).all(axis=0))[-1] + 1]
+
+    def finish(self) -> Tally:
+        tally = Tally(self._reports, pooled=[*self._readings.pooled()])
+        cells = {}
+        for key, count in self._cells.items():
+            cohort, standing = divmod(key // _OUTCOMES, self.matching.word_limit)
+            cell = self._outcomes.cell(self._cohorts.values[cohort], key % _OUTCOMES, standing)
+            cells[key] = cell
+            tally.cells[cell] += count
+        for day, outcome, count in _split(self._days):
+            tally.by_day[day, WORST_FIRST[outcome]] = count
+        for word, outcome, count in _split(self._releases):
+            release = self.matching.attributes[word][1] if word else UNKNOWN
+            tally.by_release[release, WORST_FIRST[outcome]] = count
+        worst = {number: cells[key] for number, key in self._worst[2:].T.tolist()}
+        query = f"SELECT number, id, device, received_us FROM digests WHERE number {AMONG}"
+        for number, key, device, received_us in self._reader.execute(
+            query, (json.dumps([*worst]),)
+        ):
+            cell = worst[number]
+            tally.devices.append(
+                DeviceRow(key, device, received_us, cell.outcome, cell.cohort, cell.blame or None)
+            )
+        tally.devices = worst_devices(tally.devices)
+        return tally
+
+
+def _run_ends(*columns: Array) -> Array:
+    """The last position of each run in which no column changes."""
+    changes = np.logical_or.reduce([column[1:] != column[:-1] for column in columns])
+    return np.flatnonzero(np.append(changes, True))
+
+
+def _count(counter: Counter[int], keys: Array) -> None:
+    distinct, counts = np.unique(keys, return_counts=True)
+    counter.update(dict(zip(distinct.tolist(), counts.tolist(), strict=True)))
+
+
+def _split(counter: Counter[int]) -> Iterator[tuple[int, int, int]]:
+    return ((*divmod(key, _OUTCOMES), count) for key, count in counter.items())
