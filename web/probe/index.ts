@@ -7,4 +7,4 @@ export type * from "./types";
 
 /** Call it on the page, before the app loads its runtimes. Without `collector`, nothing is sent. */
 export const init = (options: Options = {}): Tailmark =>
-  startPage(options, async () => ({ attach }));
+  startPage({ ...options }, async () => ({ attach }));

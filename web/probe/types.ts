@@ -107,6 +107,8 @@ export interface Options {
   /** False stores nothing on the device: no device id, and an outbox that a reload empties. */
   storage?: boolean;
   deviceId?: boolean;
+  /** False ignores a survey link's parameters in the page's URL. */
+  links?: boolean;
   /** Seconds between reports: 30 by default. */
   interval?: number;
 }

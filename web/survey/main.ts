@@ -3,10 +3,11 @@ import type { Manifest, Result } from "../documents";
 import { createCourier } from "./delivery";
 import { fetchOk } from "./download";
 import { manifestForFiles } from "./dropped";
-import { explainFailures, type FailureCode, toFailure } from "./failure";
+import { explainFailures, Failure, type FailureCode, toFailure } from "./failure";
 import { watchVisibility } from "./interruptions";
 import { type Progress, ProgressMeter } from "./progress";
 import type { Python } from "./python";
+import { keepSchedule } from "./schedule";
 import { judge, runSurvey, type Survey } from "./survey";
 import { createPage, type Delivery } from "./ui/page";
 import { Visit } from "./visit";
@@ -61,6 +62,11 @@ function showRetry(delivery: Delivery, report: string): void {
   page.showDelivery(delivery, report);
 }
 
+function showProgress(progress: Progress): void {
+  handle.progress = progress;
+  page.showProgress(progress);
+}
+
 /** `prepare` gives the manifest to measure; `code` says what it means if it cannot. */
 async function measure(
   prepare: (localFiles: Map<string, File>) => Promise<Manifest>,
@@ -69,10 +75,7 @@ async function measure(
 ): Promise<void> {
   handle.outcome = null;
   document.body.dataset.state = "running";
-  const meter = new ProgressMeter((progress) => {
-    handle.progress = progress;
-    page.showProgress(progress);
-  });
+  const meter = new ProgressMeter(showProgress);
   const localFiles = new Map<string, File>();
   let result: Result | null = null;
   try {
@@ -131,4 +134,13 @@ for (const type of ["visibilitychange", "pagehide"]) {
     if (leaving && visit.report.state === "running") courier.send(visit.report, "leaving");
   });
 }
-measuring = measure(loadSite, "plan_fetch", urlParameters());
+measuring = keepSchedule(showProgress, visit.stopping).then(
+  () => measure(loadSite, "plan_fetch", urlParameters()),
+  // Nothing was measured, so nothing is sent.
+  (error) => {
+    if (error instanceof Failure) visit.fail(error.code, error.message);
+    visit.report.state = "stopped";
+    page.showFailures(explainFailures(visit.report));
+    document.body.dataset.state = "done";
+  },
+);

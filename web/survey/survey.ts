@@ -5,6 +5,7 @@ import { measureBackend } from "./backend";
 import { fetchBytes } from "./download";
 import { Stopped, toFailure } from "./failure";
 import { readGpuName } from "./gpu";
+import { identify } from "./identity";
 import { loadPackages } from "./packages";
 import type { ProgressMeter } from "./progress";
 import { askPython, type Python, startPython } from "./python";
@@ -13,13 +14,17 @@ import { Recorded, type Visit } from "./visit";
 // A report goes out as each of these begins, so that a device that dies is counted, and where.
 const CHECKPOINTS = new Set([
   "pyscript.load",
+  "pyodide.init",
   "wheel.install",
+  "wheel.import",
   "runtime.load",
   "session.create",
   "inference.first",
   "inference",
 ]);
 const CHECKPOINT_WAIT_MS = 250;
+// A long run must not be taken for a dead one.
+const HEARTBEAT_MS = 120_000;
 
 export interface Survey {
   visit: Visit;
@@ -37,9 +42,14 @@ export async function runSurvey(survey: Survey): Promise<void> {
   const { visit, manifest, meter } = survey;
   let checkpoint: Promise<unknown> = Promise.resolve();
   visit.timeout_ms = manifest.plan.timeout_us / 1000;
+  let checkpoint_ms = 0;
+  const sendCheckpoint = (): void => {
+    checkpoint_ms = now();
+    checkpoint = survey.sendCheckpoint();
+  };
   visit.onStage = (name, labels) => {
     meter.stage(name, labels);
-    if (CHECKPOINTS.has(name)) checkpoint = survey.sendCheckpoint();
+    if (CHECKPOINTS.has(name)) sendCheckpoint();
   };
   const beforeSteadyState = async (): Promise<void> => {
     await Promise.race([checkpoint, new Promise((done) => setTimeout(done, CHECKPOINT_WAIT_MS))]);
@@ -59,7 +69,10 @@ export async function runSurvey(survey: Survey): Promise<void> {
       if (awaitingFirstResult) visit.recordFromStart("first_result", end_ms);
       awaitingFirstResult = false;
     };
-    const onTrials = (remaining_ms: number): void => meter.trials(remaining_ms);
+    const onTrials = (remaining_ms: number): void => {
+      meter.trials(remaining_ms);
+      if (now() - checkpoint_ms > HEARTBEAT_MS) sendCheckpoint();
+    };
     const context = { ...survey, python, onFirstResult, beforeSteadyState, onTrials };
     for (const [at, run] of runs.entries()) {
       if (visit.stopped) break;
@@ -104,7 +117,7 @@ async function describeVisit({ visit, manifest, parameters, meter, python }: Sur
   const choice = manifest.choices.find(
     (one) => one.model.toLowerCase() === asked("model") && one.backend === asked("backend"),
   );
-  Object.assign(report, { producer: manifest.producer, survey: plan.survey, tags: plan.tags });
+  report.producer = manifest.producer;
   Object.assign(report, { workload_key: choice?.workload_key, budgets: choice?.budgets ?? [] });
   const workloads = plan.workloads.filter((workload) => !workload.optional);
   const runs = workloads.reduce(
@@ -115,6 +128,7 @@ async function describeVisit({ visit, manifest, parameters, meter, python }: Sur
   if (!python) visit.recordFromStart("page.load", now());
   if (!isSecureContext) visit.fail("plain_http", "The page is not a secure context.");
   await visit.stage("tailmark.setup", { module: "conditions" }, "unknown", async () => {
+    await identify(report, plan);
     Object.assign(report.conditions, await readConditions(), { gpu: readGpuName() });
   });
   for (const [name, version] of Object.entries(runtimes.versions)) {

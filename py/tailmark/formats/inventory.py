@@ -44,7 +44,7 @@ def read_inventory(data: bytes, name: str) -> list[Row]:
         where = f"{name}, line {line}"
         if any(cells[len(header.cells) :]):
             raise TailmarkError(
-                f"{where} has more cells than the header. Quote any that holds {header.delimiter!r}."
+                f"{where} has more cells than the header. Quote any with {header.delimiter!r}."
             )
         values = {column: cells[at] for column, at in columns.items() if at < len(cells)}
         values = {column: _value(cell, where) for column, cell in values.items() if cell}

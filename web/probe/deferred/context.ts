@@ -1,7 +1,10 @@
 import type { Manifest, Report } from "../../documents";
 import { readAdapter, readConditions } from "../conditions";
+import { readManagedTags } from "../managed";
 import { ignore } from "../safely";
 import type { Sink } from "../sink";
+import { mergeTags } from "../survey-link";
+import type { Options } from "../types";
 
 export function addConditions(report: Report): void {
   readConditions().then((conditions) => Object.assign(report.conditions, conditions), ignore);
@@ -12,13 +15,16 @@ export function addConditions(report: Report): void {
 }
 
 /** The plan fills in the stages that have no deadline from the tag or the app's code. */
-export async function addPlan(report: Report, collector: string, sink: Sink): Promise<void> {
-  const url = `${collector.replace(/\/?(v1\/reports)?$/, "")}/plan.json`;
+export async function addPlan(report: Report, options: Options, sink: Sink): Promise<void> {
+  const url = `${options.collector?.replace(/\/?(v1\/reports)?$/, "")}/plan.json`;
   const response = await fetch(url, { credentials: "omit", referrerPolicy: "no-referrer" });
   const { plan }: Manifest = await response.json();
   const taken = report.budgets.map((budget) => budget.stage);
   for (const { stage, deadline_us, miss_rate, confidence, labels } of plan.budgets) {
     if (taken.includes(stage)) continue;
     sink.deadline(stage, deadline_us / 1000, { missRate: miss_rate, confidence, labels });
+  }
+  if (plan.managed && options.deviceId !== false && options.storage !== false) {
+    report.tags = mergeTags(report.tags, await readManagedTags());
   }
 }

@@ -5,12 +5,14 @@ import type { Ledger } from "../ledger";
 import type { Recorder } from "../recorder";
 import { fileName, WATCHED_FILES } from "../resources";
 import { clean, ignore } from "../safely";
+import { mergeTags, readLink } from "../survey-link";
 import type { Options } from "../types";
 import { giveUpOldest } from "./abandoned";
 import { addConditions, addPlan } from "./context";
 import { fit } from "./fit";
 import { createReaders, type Readers } from "./readers";
 import { addUpRequests } from "./requests";
+import { waitForSchedule } from "./waiting-room";
 import { createWorkerLinks, type WorkerLinks } from "./worker-links";
 
 const RESOURCE_BUFFER = 250;
@@ -31,6 +33,14 @@ export function attach(
   started_ms: number,
 ): Deferred {
   const { report } = recorder;
+  // Without a survey's name, `at` and `tag.…` may well be the app's own parameters.
+  const link = readLink(
+    /^(on|true|yes|1)$/i.test(`${options.links ?? true}`) ? location.search : "",
+  );
+  if (link.survey) {
+    Object.assign(report, { survey: link.survey, tags: mergeTags(link.tags) });
+    if (waitForSchedule()) options.collector = undefined; // this is not the visit to report
+  }
   const earlier = performance.getEntriesByType("resource");
   const missed = earlier.some(
     ({ name, startTime }) => startTime < started_ms && WATCHED_FILES.test(fileName(name)),
@@ -51,7 +61,7 @@ export function attach(
     ...readers,
     ...links,
     onConsent() {
-      if (options.collector && !planAsked) addPlan(report, options.collector, ledger).catch(ignore);
+      if (options.collector && !planAsked) addPlan(report, options, ledger).catch(ignore);
       planAsked = true;
     },
     snapshot() {
