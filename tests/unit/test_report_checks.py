@@ -132,3 +132,33 @@ def test_failed_trials_count_in_the_windows():
 def test_other_json_is_refused(value):
     with pytest.raises(ReportError):
         read_report(value)
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"count": 2},
+        {"sum_us": 2_000_001},
+        {"min_us": 1_999_999},
+        {"max_us": 2_000_001},
+        {"sum_us": 7, "min_us": 7, "max_us": 7},
+        {"histogram": {"zero": 1, "buckets": {str(bucket_index(2_000_000)): 1}}},
+        {"histogram": {"buckets": {str(bucket_index(2_000_000)): 2}}},
+        {"histogram": {"buckets": {str(10**12): 1}}},
+        {"deadline_us": 5},
+        {"misses_sure": 0},
+        {"misses_possible": 0},
+        {"windows": [[1, 0, 5, 5]]},
+        {"watched_us": -1},
+        {"planned": 2**53 + 1},
+        {"parent": "x" * 257},
+        {"labels": {"module": "\ud800"}},
+    ],
+    ids=str,
+)
+def test_a_single_reading_is_checked_as_strictly_as_many(change):
+    document = changed("series.1.windows", [])
+    read_report(document)
+    document["series"][1] |= change
+    with pytest.raises(ReportError, match=r"series\[1\]"):
+        read_report(document)

@@ -99,7 +99,11 @@ def _too_deep(body: bytes) -> bool:
     """Measures nesting with bulk byte operations: a Python loop would cost more than parsing."""
     if b"\\" in body:
         body = body.replace(b"\\\\", b"").replace(b'\\"', b"")
-    brackets = b"".join(body.translate(_TO_SQUARE, _NOT_STRUCTURE).split(b'"')[::2])
+    brackets = body.translate(_TO_SQUARE, _NOT_STRUCTURE)
+    if brackets.count(b'""') * 2 == brackets.count(b'"'):  # as a rule, no string holds a bracket
+        brackets = brackets.translate(None, b'"')
+    else:
+        brackets = b"".join(brackets.split(b'"')[::2])
     if b"[" * (MAX_DEPTH + 1) in brackets:
         return True
     for _ in range(MAX_DEPTH):

@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Sized
+from operator import attrgetter
 
 from tailmark.core.codec import from_json
 from tailmark.core.errors import ReportError
@@ -25,6 +26,11 @@ MAX_INTEGER = 2**53
 
 _UUID = re.compile(r"[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}")
 _SURROGATE = re.compile("[\ud800-\udfff]")
+_NUMBERS = (
+    *("count", "planned", "failed", "interrupted", "sum_us", "min_us", "max_us", "watched_us"),
+    *("deadline_us", "misses_sure", "misses_possible", "histogram.zero"),
+)
+_numbers_of = attrgetter(*_NUMBERS)
 
 
 def read_report(value: object) -> Report:
@@ -69,9 +75,11 @@ def check_report(report: Report) -> None:
         part = "spans"
         for position, span in enumerate(report.spans):  # noqa: B007
             _series_position(span.series, report)
-            _whole(span.start_us, "start_us")
-            _whole(span.duration_us, "duration_us")
-            _facts(span.facts, "facts")
+            if not 0 <= span.start_us | span.duration_us < MAX_INTEGER:
+                _whole(span.start_us, "start_us")
+                _whole(span.duration_us, "duration_us")
+            if span.facts:
+                _facts(span.facts, "facts")
         part = "failures"
         for position, failure in enumerate(report.failures):  # noqa: B007
             _name(failure.code, "code")
@@ -111,28 +119,29 @@ def _check_budget(budget: Budget) -> None:
 
 
 def _check_series(series: Series, step_us: int) -> None:
-    _name(series.name, "name")
-    _labels(series.labels, "labels", MAX_LABELS)
-    _facts(series.facts, "facts")
-    if series.parent is not None:
-        _text(series.parent, "parent")
-    for key, number in (
-        ("count", series.count),
-        ("planned", series.planned),
-        ("failed", series.failed),
-        ("interrupted", series.interrupted),
-        ("sum_us", series.sum_us),
-        ("min_us", series.min_us),
-        ("max_us", series.max_us),
-        ("watched_us", series.watched_us),
-        ("deadline_us", series.deadline_us),
-        ("misses_sure", series.misses_sure),
-        ("misses_possible", series.misses_possible),
-        ("histogram.zero", series.histogram.zero),
+    """A report has dozens, so texts and numbers are tried together, and singly only on doubt."""
+    name, labels = series.name, series.labels
+    texts = "".join((name, series.parent or "", *labels, *labels.values()))
+    if (
+        not name
+        or len(labels) > MAX_LABELS
+        or len(texts) > MAX_TEXT_CHARACTERS
+        or not texts.isascii()
     ):
-        if number:
-            _whole(number, key)
-    _at_most(series.windows, MAX_WINDOWS, "windows")
+        _name(name, "name")
+        _labels(labels, "labels", MAX_LABELS)
+        _text(series.parent or "", "parent")
+    if series.facts:
+        _facts(series.facts, "facts")
+    numbers = _numbers_of(series)
+    bits = 0  # negative, or past 2^53, if any of them is
+    for number in filter(None, numbers):
+        bits |= number
+    if not 0 <= bits < MAX_INTEGER:
+        for key, number in zip(_NUMBERS, numbers, strict=True):
+            _whole(number or 0, key)
+    if series.windows:
+        _at_most(series.windows, MAX_WINDOWS, "windows")
     check_counts(series, step_us)
 
 
@@ -174,7 +183,8 @@ def _labels(labels: Labels, key: str, limit: int) -> None:
 def _facts(facts: Facts, key: str) -> None:
     _at_most(facts, MAX_FACTS, key)
     for name, value in facts.items():
-        _text(name, key)
+        if len(name) > MAX_TEXT_CHARACTERS or not name.isascii():
+            _text(name, key)
         if isinstance(value, str):
             _text(value, key)
         elif isinstance(value, float) and not math.isfinite(value):

@@ -13,9 +13,13 @@ _Group = tuple[int, int, int]
 
 
 def check_counts(series: Series, step_us: int) -> None:
+    if _is_one_plain_reading(series):
+        return
     groups = _pin_extremes(series, _buckets(series))
-    least_us = sum(lowest * readings for lowest, _, readings in groups)
-    most_us = sum(highest * readings for _, highest, readings in groups)
+    least_us = most_us = 0
+    for lowest, highest, readings in groups:
+        least_us += lowest * readings
+        most_us += highest * readings
     if not least_us <= series.sum_us <= most_us:
         raise ReportError(
             f"sum_us is {series.sum_us}, but the histogram allows {least_us} to {most_us}."
@@ -23,6 +27,22 @@ def check_counts(series: Series, step_us: int) -> None:
     possible = _check_misses(series, groups, step_us)
     if series.windows:
         _check_windows(series, possible, step_us)
+
+
+def _is_one_plain_reading(series: Series) -> bool:
+    """Most series are a start-up stage that ran once. This is all that the rules ask of one."""
+    histogram = series.histogram
+    if (
+        series.count == len(histogram.buckets) == 1
+        and series.min_us == series.max_us == series.sum_us
+        and series.deadline_us is series.misses_sure is series.misses_possible is None
+        and not (histogram.zero or series.windows)
+    ):
+        ((index, readings),) = histogram.buckets.items()
+        if readings == 1 and index in _INDEXES:
+            lowest, highest = bucket_bounds_us(index)
+            return lowest <= series.sum_us <= highest
+    return False
 
 
 def _buckets(series: Series) -> list[_Group]:
@@ -71,8 +91,12 @@ def _pin_extremes(series: Series, groups: list[_Group]) -> list[_Group]:
 
 def _readings_from(threshold_us: int, groups: list[_Group]) -> range:
     """How many readings can be at or above the threshold."""
-    least = sum(readings for lowest, _, readings in groups if lowest >= threshold_us)
-    most = sum(readings for _, highest, readings in groups if highest >= threshold_us)
+    least = most = 0
+    for lowest, highest, readings in groups:
+        if highest >= threshold_us:
+            most += readings
+        if lowest >= threshold_us:
+            least += readings
     return range(least, most + 1)
 
 
@@ -108,8 +132,9 @@ def _check_windows(series: Series, possible: int, step_us: int) -> None:
     late_us = series.max_us + 1
     if series.deadline_us is not None:
         _, late_us = late_from_us(series.deadline_us, step_us)
+    most_trials = series.trials
     for position, (trials, misses, sum_us, max_us) in enumerate(series.windows):
-        if not (0 <= misses <= trials <= series.trials and 0 <= max_us <= series.max_us):
+        if not (0 <= misses <= trials <= most_trials and 0 <= max_us <= series.max_us):
             raise ReportError(f"windows[{position}] has trials, misses or a maximum out of range.")
         if not max_us <= sum_us <= trials * max_us:
             raise ReportError(f"windows[{position}] has a sum that its maximum rules out.")
