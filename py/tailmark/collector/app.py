@@ -23,7 +23,6 @@ from tailmark.collector.rate_limit import RateLimit, proxy_networks
 from tailmark.collector.stores import Received, Store, StoreError
 from tailmark.collector.value_quota import QuotaError, ValueQuota
 from tailmark.core.errors import TailmarkError
-from tailmark.core.fleet.digest import digest_of
 
 WRITE_PATH = "/v1/reports"
 RETRY_AFTER_S = 5
@@ -95,8 +94,8 @@ class _Collector:
         body = await read_body(request)
         report = decode_report(body)
         received = Received(report, body, time.time_ns() // 1000)
-        if digest := digest_of(report, received.received_us):
-            await self._quota.admit(digest)
+        if received.digest:
+            await self._quota.admit(received.digest)
         await self._commit.put(received)
         return JSONResponse({"id": report.id, "seq": report.seq}, headers=_WRITE_HEADERS)
 

@@ -2,10 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Protocol
 
 from tailmark.core.errors import TailmarkError
+from tailmark.core.fleet.digest import Digest, digest_of
 from tailmark.core.fleet.tally import Scope, Tally
 from tailmark.core.report import Labels, Report
 
@@ -14,7 +16,7 @@ class StoreError(TailmarkError):
     """The store cannot be opened, read or written."""
 
 
-@dataclass(slots=True, frozen=True)
+@dataclass(frozen=True)
 class Received:
     """A checked report, with the bytes that it was read from."""
 
@@ -22,6 +24,11 @@ class Received:
     body: bytes
     # By the collector's clock, since the Unix epoch. A device's clock is not trusted.
     received_us: int
+
+    @cached_property
+    def digest(self) -> Digest | None:
+        """Costly, and wanted by both the collector's quota and the store."""
+        return digest_of(self.report, self.received_us)
 
 
 @dataclass(slots=True, frozen=True)

@@ -9,7 +9,7 @@ from tailmark.collector.stores.base import Received
 from tailmark.collector.stores.sqlite_records import WORD, hash_of, pack_digest, words_layout
 from tailmark.collector.stores.sqlite_words import NO_WORKLOAD, WordNumbers
 from tailmark.core.codec import from_json
-from tailmark.core.fleet.digest import ASSET_TAGS, asset_key, digest_of
+from tailmark.core.fleet.digest import ASSET_TAGS, asset_key
 from tailmark.core.report import Report
 
 AMONG = "IN (SELECT value FROM json_each(?))"
@@ -76,7 +76,7 @@ def _add_digests(writer: Connection, numbers: WordNumbers, added: dict[int, Rece
     digests, visits = [], []
     for number, one in added.items():
         report, key = one.report, one.report.id.lower()
-        digest = digest_of(report, one.received_us)
+        digest = one.digest
         workload = numbers["workload", digest.workload if digest else NO_WORKLOAD]
         words, readings = [workload], (b"", b"", b"")
         if digest:
