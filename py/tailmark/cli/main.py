@@ -7,7 +7,13 @@ from typing import Annotated
 import typer
 
 from tailmark import __version__
+from tailmark.cli.backup import backup
 from tailmark.cli.build import build
+from tailmark.cli.erase import delete, prune
+from tailmark.cli.export import export
+from tailmark.cli.fleet import fleet
+from tailmark.cli.import_reports import import_reports
+from tailmark.cli.inventory import inventory
 from tailmark.cli.run import run
 from tailmark.cli.serve import serve
 from tailmark.cli.trials import trials
@@ -25,6 +31,13 @@ app.command()(serve)
 app.command()(run)
 app.command()(build)
 app.command()(trials)
+app.command()(inventory)
+app.command()(export)
+app.command("import")(import_reports)
+app.command()(prune)
+app.command()(delete)
+app.command()(backup)
+app.command()(fleet)
 
 
 def _print_version(asked: bool) -> None:

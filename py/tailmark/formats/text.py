@@ -12,7 +12,7 @@ _MARKS = (
 )
 
 
-def _encoding_of(data: bytes) -> str:
+def encoding_of(data: bytes) -> str:
     for mark, encoding in _MARKS:
         if data.startswith(mark):
             return encoding
@@ -24,7 +24,7 @@ def _encoding_of(data: bytes) -> str:
 
 def decode_text(data: bytes, name: str) -> str:
     """With every kind of line end as a newline."""
-    encoding = _encoding_of(data)
+    encoding = encoding_of(data)
     try:
         try:
             text = data.decode(encoding)
