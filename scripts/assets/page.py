@@ -30,14 +30,18 @@ COPIES = {
 }
 
 
-def steps() -> list[Step]:
-    sources = [
+def web_sources() -> list[Path]:
+    return [
         Path(__file__),
         ROOT / "package-lock.json",
         ROOT / "tsconfig.json",
         *files_under(ROOT / "web"),
         *files_under(PACKAGE / "core", ".json"),
     ]
+
+
+def steps() -> list[Step]:
+    sources = web_sources()
     bundles = [
         Step(output, [ROOT / entry, *sources], partial(_bundle, output))
         for output, (entry, _) in BUNDLES.items()
@@ -54,19 +58,23 @@ def _copy(output: str, out: Path) -> None:
 
 def _bundle(output: str, out: Path) -> None:
     entry, options = BUNDLES[output]
+    esbuild(entry, out / "page" / output, options)
+    if output == TAG:
+        _squeeze(out / "page" / output)
+
+
+def esbuild(entry: str, output: Path, options: tuple[str, ...]) -> None:
     # Elsewhere than on Windows, esbuild's installer may have swapped this script for the binary.
     launcher = [node_tool("node")] if sys.platform == "win32" else []
     run(
         *launcher,
         NODE_MODULES / "esbuild" / "bin" / "esbuild",
-        f"{Path(output).stem}={entry}",
-        f"--outdir={out / 'page'}",
+        f"{output.stem}={entry}",
+        f"--outdir={output.parent}",
         *COMMON_OPTIONS,
         *options,
         failure=f"esbuild could not bundle {entry}; its reason is above.",
     )
-    if output == TAG:
-        _squeeze(out / "page" / output)
 
 
 def _squeeze(script: Path) -> None:

@@ -12,7 +12,7 @@ from tailmark.core.requests import REQUEST
 from tailmark.core.result import Check, Result, Stage, Verdict
 from tailmark.core.units import format_ms, format_share
 
-_STYLES: dict[Verdict | None, str] = {
+VERDICT_STYLES: dict[Verdict | None, str] = {
     "pass": "bold green",
     "fail": "bold red",
     "inconclusive": "bold yellow",
@@ -95,7 +95,7 @@ def _budgets(result: Result) -> Iterator[RenderableType]:
 
 
 def _check(check: Check) -> Text:
-    style, deadline = _STYLES[check.verdict], format_ms(check.deadline_ms, digits=9)
+    style, deadline = VERDICT_STYLES[check.verdict], format_ms(check.deadline_ms, digits=9)
     if check.once:
         word = {"pass": "on time", "fail": "late"}.get(check.verdict, check.verdict)
         return Text.assemble((word, style), f" for {deadline}, in one reading.")
@@ -137,10 +137,10 @@ def _verdict(result: Result) -> Iterator[RenderableType]:
         for candidate in result.candidates:
             word = "could not run" if candidate.could_not_run else candidate.verdict or "no budget"
             name = plain(spell_labels(candidate.labels))
-            yield Text.assemble(name, ": ", (word, _STYLES[candidate.verdict]))
+            yield Text.assemble(name, ": ", (word, VERDICT_STYLES[candidate.verdict]))
             yield _indented(plain(candidate.sentence))
         yield Text()
-    yield plain(result.sentence, _STYLES[None if result.errors else result.verdict])
+    yield plain(result.sentence, VERDICT_STYLES[None if result.errors else result.verdict])
     for error in result.errors:
         yield Text.assemble(("Error: ", "bold red"), plain(error))
 

@@ -99,6 +99,11 @@ def pooled_stages(pooled: Iterable[Series]) -> list[PooledStage]:
     ]
 
 
+def observed_share(share: float) -> str:
+    """Only all of them is 100%."""
+    return "over 99.9%" if 0.999 < share < 1 else format_share(share)
+
+
 def fleet_sentence(shares: Shares, scope: Scope, share: float, confidence: float, noun: str) -> str:
     if shares.pass_share is None or shares.pass_share_lower is None:
         return "No report matches these filters."
@@ -111,6 +116,6 @@ def fleet_sentence(shares: Shares, scope: Scope, share: float, confidence: float
         "fail": f"so fewer than {format_share(share)} of such {noun} do ({sure})",
     }.get(shares.verdict or "", f"which does not show whether {format_share(share)} of them do")
     return (
-        f"{shares.passed:,} of {shares.devices:,} {noun} ({format_share(shares.pass_share)}) "
+        f"{shares.passed:,} of {shares.devices:,} {noun} ({observed_share(shares.pass_share)}) "
         f"meet {budget}, {meaning}."
     )

@@ -1,0 +1,57 @@
+import type { DeviceRow, Shares } from "../documents";
+import { element } from "../view/dom";
+import { bound, count, UNKNOWN } from "../view/format";
+import type { Column } from "./table";
+import { OUTCOMES, observed } from "./words";
+
+function parts(shares: Shares): { outcome: string; devices: number; words: string }[] {
+  const counts: [DeviceRow["outcome"], number][] = [
+    ["pass", shares.passed],
+    ["inconclusive", shares.inconclusive],
+    ["running", shares.running],
+    ["fail", shares.failed],
+    ["could_not_run", shares.could_not_run],
+  ];
+  return counts.map(([outcome, devices]) => {
+    return { outcome, devices, words: `${count(devices)} ${OUTCOMES[outcome][1].toLowerCase()}` };
+  });
+}
+
+/** Every device by its outcome, with a tick at the share that must pass. */
+export function shareBar(shares: Shares, required: number): HTMLElement {
+  const shown = parts(shares).filter(({ devices }) => devices > 0);
+  const label = shown.map(({ words }) => words).join(", ");
+  const segments = shown.map(({ outcome, devices }) => {
+    const segment = element("span", { "data-outcome": outcome });
+    segment.style.flexGrow = String(devices);
+    return segment;
+  });
+  const bar = element("div", {
+    class: "share-bar",
+    role: "img",
+    "aria-label": label,
+    title: label,
+  });
+  bar.style.setProperty("--required", `${required * 100}%`);
+  bar.append(...segments);
+  return bar;
+}
+
+export function shareLegend(shares: Shares): HTMLElement[] {
+  return parts(shares)
+    .filter(({ outcome, devices }) => devices > 0 || outcome !== "running")
+    .map(({ outcome, words }) =>
+      element("span", {}, element("span", { class: "swatch", "data-outcome": outcome }), words),
+    );
+}
+
+export function bounds({ pass_share_lower: lower, pass_share_upper: upper }: Shares): string {
+  if (lower === null || upper === null) return UNKNOWN;
+  return `${bound(lower, "lower")} to ${bound(upper, "upper")}`;
+}
+
+export const SHARE_COLUMNS: Column<{ shares: Shares }>[] = [
+  { heading: "Devices", cell: ({ shares }) => count(shares.devices) },
+  { heading: "Pass", cell: ({ shares }) => element("strong", {}, observed(shares.pass_share)) },
+  { heading: "Bounds", cell: ({ shares }) => bounds(shares) },
+];

@@ -1,0 +1,48 @@
+import type { DeviceRow } from "../documents";
+import type { Tone } from "../view/badge";
+import { lookUp } from "../view/dom";
+import { UNKNOWN } from "../view/format";
+import { stageTitle } from "../view/names";
+
+export const OUTCOMES: Record<DeviceRow["outcome"], [Tone, string]> = {
+  pass: ["pass", "Pass"],
+  inconclusive: ["inconclusive", "Inconclusive"],
+  running: ["neutral", "Still running"],
+  fail: ["fail", "Fail"],
+  could_not_run: ["problem", "Could not run"],
+};
+
+const DIMENSION_TITLES: Record<string, string> = {
+  gpu: "GPU",
+  cores: "Cores",
+  memory: "Memory",
+  os: "Operating system",
+  browser: "Browser",
+  power: "Power",
+  backend: "Backend",
+  release: "Release",
+  survey: "Survey",
+  start: "Cold or warm start",
+};
+
+export function dimensionTitle(name: string): string {
+  return lookUp(DIMENSION_TITLES, name) ?? name.replace(/^(tag|inventory)\.(.*)$/s, "$2 ($1)");
+}
+
+/** Without the waterfall around it, "Download" would not say of what. */
+export function stageWords(name: string | null): string {
+  if (name === null) return UNKNOWN;
+  const title = stageTitle(name);
+  return title === name || title.includes(" ") ? title : `${title} (${name})`;
+}
+
+/** A share that was counted. Only all of them is 100%. */
+export function observed(share: number | null): string {
+  if (share === null) return UNKNOWN;
+  if (share > 0.999 && share < 1) return "over 99.9%";
+  return `${(share * 100).toLocaleString("en-US", { maximumSignificantDigits: 3 })}%`;
+}
+
+export function moment(sinceEpochUs: number): string {
+  return `${new Date(sinceEpochUs / 1000).toISOString().slice(0, 16).replace("T", " ")} UTC`;
+}
