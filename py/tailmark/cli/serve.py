@@ -4,7 +4,6 @@ import gc
 import io
 import ipaddress
 import os
-import re
 import secrets
 import signal
 import socket
@@ -19,6 +18,7 @@ import typer
 
 from tailmark.cli import plan_options
 from tailmark.cli.plan_options import load_site, note
+from tailmark.cli.store_option import DEFAULT_STORE, StoreOption
 from tailmark.collector.limits import DEFAULT_MOST_VALUES, DEFAULT_POSTS_A_MINUTE, Limits
 from tailmark.core.errors import TailmarkError
 from tailmark.site.collector_url import REPORTS_PATH
@@ -28,7 +28,6 @@ if TYPE_CHECKING:
     from tailmark.site.server import Certificate
 
 DEFAULT_PORT = 8000
-DEFAULT_STORE = "tailmark.sqlite"
 EVERY_INTERFACE = "0.0.0.0"
 # More than all the reports that wait for one flush hold.
 ALLOCATIONS_BETWEEN_COLLECTIONS = 500_000
@@ -46,6 +45,7 @@ SELF_SIGNED_NOTE = (
 
 
 def serve(
+    context: typer.Context,
     plan: plan_options.PlanArgument = None,
     port: Annotated[
         int | None,
@@ -53,13 +53,7 @@ def serve(
             min=0, max=65535, metavar="N", help="By default 8000, or a free one if that is taken."
         ),
     ] = None,
-    store: Annotated[
-        str | None,
-        typer.Option(
-            metavar="FILE_OR_URL",
-            help=f"A SQLite file, by default {DEFAULT_STORE}, or a clickhouse:// URL.",
-        ),
-    ] = None,
+    store: StoreOption = DEFAULT_STORE,
     demo: Annotated[
         bool, typer.Option("--demo", help="Show a simulated fleet, in a temporary store.")
     ] = False,
@@ -104,17 +98,17 @@ def serve(
     """Serve the page that measures a device, and collect its reports."""
     # Imported here, so that the other commands start quickly.
     from tailmark.collector.app import create_app
-    from tailmark.collector.stores import open_store
+    from tailmark.collector.stores import open_store, shown_location
     from tailmark.site.app import site_app
     from tailmark.site.server import LOOPBACK, run_in_foreground
 
     if key and not cert:
         raise TailmarkError("--key needs --cert, the certificate that the key belongs to.")
-    if demo and store is not None:
+    store_source = context.get_parameter_source("store")
+    if demo and store_source and store_source.name == "COMMANDLINE":
         raise TailmarkError(
             "--demo keeps its simulated reports apart, in a temporary store. Leave out --store."
         )
-    location = DEFAULT_STORE if store is None else store
     limits = Limits(rate_limit, max_values, allow_origin or (), trusted_proxy or ())
     flags = plan_options.plan_flags(
         model, backend, trials, deadline, miss_rate, confidence, time_cap, timeout
@@ -122,33 +116,23 @@ def serve(
     site = load_site(plan, flags, REPORTS_PATH)
     own_token = os.environ.get("TAILMARK_TOKEN", "").strip()
     token = own_token or secrets.token_urlsafe(24)
+    # A service manager's stop then closes the store, as Ctrl+C does.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     with _listen(host or (EVERY_INTERFACE if lan else LOOPBACK), port) as listener:
         certificate, url, lines = _access(listener, lan, cert, key)
-        lines += [
-            "To profile your own app, put this first in its <head>:",
-            f'  <script src="{url}tailmark.js" data-app="my-app" data-release="1.0"></script>',
-            DEMO_NOTE if demo else f"Reports are kept in {without_secrets(location)}",
-            f"Token for reading them: {'as in TAILMARK_TOKEN' if own_token else token}",
-            # A token of the operator's own stays out of the service's log.
-            f"Dashboard: {url}fleet#token={'YOUR_TOKEN' if own_token else token}",
-            "Press Ctrl+C to stop.",
-        ]
-        # A service manager's stop then closes the store, as Ctrl+C does.
-        signal.signal(signal.SIGTERM, signal.default_int_handler)
-        with _demo_store() if demo else closing(open_store(location)) as reports:
+        with _demo_store() if demo else closing(open_store(store)) as reports:
             app = create_app(reports, token, site_app(site), limits)
+            lines += [
+                "To profile your own app, put this first in its <head>:",
+                f'  <script src="{url}tailmark.js" data-app="my-app" data-release="1.0"></script>',
+                DEMO_NOTE if demo else f"Reports are kept in {shown_location(store)}",
+                f"Token for reading them: {'as in TAILMARK_TOKEN' if own_token else token}",
+                # A token of the operator's own stays out of the service's log.
+                f"Dashboard: {url}fleet#token={'YOUR_TOKEN' if own_token else token}",
+                "Press Ctrl+C to stop.",
+            ]
             spare_the_garbage_collector()
             run_in_foreground(app, listener, certificate, lambda: _announce(lines))
-
-
-def without_secrets(location: str) -> str:
-    """A URL less its user, password and query. A password may hold any character unescaped."""
-    scheme, separator, rest = location.partition("://")
-    if not separator:
-        return location
-    address = re.split("[?#]", rest.rpartition("@")[2])[0]
-    is_unclear = re.search("[?#].*@", rest)  # the @ may end a password, or be inside a query's
-    return f"{scheme}://{'...' if is_unclear else address}"
 
 
 def spare_the_garbage_collector() -> None:

@@ -91,6 +91,22 @@ def test_serve_gives_the_page_and_the_collector_on_loopback(serving, tmp_path):
     assert (tmp_path / "tailmark.sqlite").is_file()
 
 
+def test_the_demo_has_a_store_of_its_own_and_takes_the_limits(serving, tmp_path):
+    flags = ("--demo", "--allow-origin=https://app.example.org", "--rate-limit=1")
+    with serving(*flags) as (url, output), httpx.Client(base_url=url, trust_env=False) as client:
+        token = re.search(f"{url}fleet#token=(\\S+)", output)[1]
+        fleet = client.get("v1/fleet", headers={"Authorization": f"Bearer {token}"}, timeout=60)
+        assert fleet.json()["simulated"]
+        assert client.post("v1/reports", headers={"Origin": "https://a.test"}).status_code == 403
+        assert [client.post("v1/reports").status_code for _ in range(2)] == [400, 429]
+    assert not list(tmp_path.glob("*.sqlite"))
+
+
+def test_the_demo_is_kept_out_of_a_real_store(tailmark):
+    status, _, error = tailmark("serve", "--demo", "--store=tailmark.sqlite")
+    assert (status, "Leave out --store" in error) == (2, True)
+
+
 def test_lan_serves_https_with_a_certificate_that_verifies(serving, shared_cache):
     with serving("--lan", "--host=127.0.0.1", token="chosen-by-me") as (url, output):
         (certificate,) = shared_cache.glob("certificates/*/certificate.pem")
