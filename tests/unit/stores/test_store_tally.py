@@ -1,0 +1,116 @@
+"""Every store counts as `tally_digests` does."""
+
+from collections import Counter
+from functools import cache
+
+import pytest
+
+from tailmark.collector.stores import sqlite_visits
+from tailmark.core.fleet.tally import DAY_US, WORST_FIRST, tally_digests
+from tests.unit.stores.random_fleet import (
+    INVENTORY,
+    INVENTORY_BY_KEY,
+    START_US,
+    comparable,
+    digests_of,
+    random_fleet,
+    scope_of,
+)
+
+PERIOD = {"since_us": START_US + DAY_US // 2, "until_us": START_US + 3 * DAY_US}
+QUERIES = [
+    {},
+    {"deadline_us": 0},
+    {"deadline_us": 40},
+    {"deadline_us": 7321},
+    {"deadline_us": 12_000, "by": "tag.school"},
+    {"backend": "webgpu", "by": "release"},
+    {"backend": "wasm", "deadline_us": 9000, "filters": {"power": "battery"}},
+    {"filters": {"tag.school": "O'Neil \\ é", "survey": "autumn"}, "by": "cores"},
+    {"filters": {"release": "unknown"}, "by": "start"},
+    {"filters": {"inventory.model": "Flex's"}, "by": "inventory.room"},
+    {"filters": {"inventory.model": "unknown"}},
+    {"by": "inventory.model", **PERIOD},
+    {"stale_before_us": 0},
+    {"by_marks": False, "stage": "first_result", "deadline_us": 4_500_000},
+    {"by_marks": False, "stage": "inference", "deadline_us": 5000, "backend": "wasm", **PERIOD},
+    {"by_marks": False, "stage": "absent"},
+]
+
+
+@cache
+def digests():
+    return digests_of(random_fleet())
+
+
+def largest(source):
+    counts = Counter(one.workload for one in digests() if one.source == source)
+    return counts.most_common(1)[0][0]
+
+
+@pytest.fixture(autouse=True)
+def several_slices(monkeypatch):
+    monkeypatch.setattr(sqlite_visits, "REPORTS_AT_ONCE", 40)
+
+
+@pytest.mark.parametrize("source", ["survey", "snippet"])
+@pytest.mark.parametrize("query", QUERIES, ids=str)
+def test_a_tally_is_that_of_the_reference(fleet_store, source, query):
+    scope = scope_of(largest(source), **query)
+    expected = tally_digests(digests(), scope, INVENTORY_BY_KEY)
+    assert expected.reports
+    assert comparable(fleet_store.tally(scope)) == comparable(expected)
+
+
+@pytest.mark.parametrize("source", ["survey", "snippet"])
+def test_the_fleet_has_every_outcome(source):
+    tally = tally_digests(digests(), scope_of(largest(source)), {})
+    assert {outcome for _, outcome in tally.by_day} == set(WORST_FIRST)
+    assert {cell.identified for cell in tally.cells} == {True, False}
+
+
+def test_a_scope_that_matches_nothing_is_empty(fleet_store):
+    workload = largest("survey")
+    for scope in [
+        scope_of("survey:absent"),
+        scope_of(workload, filters={"gpu": "' OR 1 --"}),
+        scope_of(workload, backend="absent"),
+        scope_of(workload, until_us=1),
+    ]:
+        assert comparable(fleet_store.tally(scope)) == comparable(tally_digests([], scope, {}))
+
+
+def test_workloads_are_listed_with_their_newest_finished_report(fleet_store):
+    listed = {one.id: one for one in fleet_store.workloads()}
+    assert listed.keys() == {one.workload for one in digests()}
+    for workload, found in listed.items():
+        own = [one for one in digests() if one.workload == workload]
+        assert found.reports == len(own)
+        assert found.last_received_us == max(one.received_us for one in own)
+        example = next(one for one in own if one.id == found.example_id)
+        newest = max((one.finished, one.received_us) for one in own)
+        assert (example.finished, example.received_us) == newest
+        assert set(found.attributes) == {name for one in own for name in one.attributes}
+
+
+def test_attribute_values_include_every_current_one(fleet_store):
+    values = fleet_store.attribute_values()
+    assert all(value in values[name] for one in digests() for name, value in one.attributes.items())
+    assert values["tag.school"] == {"North", "O'Neil \\ é"}
+
+
+@pytest.mark.parametrize("survey", [None, "spring"])
+def test_unreported_rows_ignore_every_filter_but_the_survey(fleet_store, survey):
+    filters = {"gpu": "GPU 1"} | ({"survey": survey} if survey else {})
+    scope = scope_of(largest("survey"), filters=filters, backend="webgpu", **PERIOD)
+    seen = {
+        key
+        for one in digests()
+        if one.workload == scope.workload
+        and scope.since_us <= one.received_us < scope.until_us
+        and survey in (None, one.attributes.get("survey"))
+        for key in one.assets
+    }
+    missing = [row.columns for row in INVENTORY if not seen.intersection(row.keys)]
+    assert 5 < len(missing) < len(INVENTORY)
+    assert fleet_store.unreported(scope, 5) == (len(missing), missing[:5])
