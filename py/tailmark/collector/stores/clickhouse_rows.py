@@ -3,7 +3,7 @@
 import time
 
 from tailmark.collector.stores.base import Received
-from tailmark.core.fleet.digest import ASSET_TAGS, DIGEST_VERSION, Digest, asset_key, digest_of
+from tailmark.core.fleet.digest import ASSET_TAGS, DIGEST_VERSION, Digest, asset_key
 from tailmark.core.histogram import bucket_bounds_us
 from tailmark.core.report import Series
 
@@ -78,7 +78,7 @@ def report_row(received: Received, position: int) -> list[object]:
     return [
         *(report.id.lower(), precedence, received_us, received.body),
         *(report.survey or "", report.device_id or "", assets, DIGEST_VERSION),
-        *_digest_cells(digest_of(report, received_us)),
+        *_digest_cells(received.digest),
     ]
 
 
