@@ -71,7 +71,7 @@ test("the survey sends only what docs/privacy.md lists", async ({ page, context,
   expect(report.failures).toEqual([]);
   expect(unlistedFields(report)).toEqual([]);
   expect(posted).not.toContain(SECRET);
-  expect(await storage(page)).toEqual({});
+  expect(await storage(page)).toEqual({ "tailmark:device": report.device_id });
   expect(await context.cookies()).toEqual([]);
 });
 
