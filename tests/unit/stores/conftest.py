@@ -5,6 +5,7 @@ from contextlib import closing, contextmanager
 import pytest
 
 from tailmark.collector.stores import open_store
+from tests.unit.stores.clickhouse_engine import SERVER, clickhouse_store
 from tests.unit.stores.random_fleet import INVENTORY, random_fleet
 
 
@@ -15,7 +16,9 @@ def sqlite_store(folder):
 
 
 # Each takes a scratch folder, and gives an empty store.
-STORES = {"sqlite": sqlite_store}
+STORES = {"sqlite": sqlite_store, "chdb": lambda _: clickhouse_store()}
+if SERVER:
+    STORES["clickhouse"] = lambda _: clickhouse_store(SERVER)
 
 
 @pytest.fixture(params=STORES)

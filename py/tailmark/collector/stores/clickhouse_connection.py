@@ -102,7 +102,8 @@ class Connection:
         except (Error, StreamFailureError, HTTPError, OSError) as error:
             cause = " ".join(self._address.without_password(str(error)).split())
             raise StoreError(
-                f"Cannot {action} the store {self._address}: {cause[:_MOST_ERROR_CHARACTERS]} "
+                f"Cannot {action} the store {self._address}: "
+                f"{cause[:_MOST_ERROR_CHARACTERS].rstrip('.')}. "
                 "Check that the server is up with free disk space, that the port is its HTTP one, "
                 "and the user's password and grants."
             ) from None
