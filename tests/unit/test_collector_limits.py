@@ -131,6 +131,14 @@ def test_distinct_values_are_bounded_and_known_ones_still_pass(collector, store,
     assert post(client, **changes("name-0")).status_code == 200
 
 
+def test_a_report_that_would_take_seconds_to_judge_is_refused(collector):
+    labels = [{name: str(number)} for name in ("backend", "other") for number in range(128)]
+    series = [series_from_samples("inference", [5], labels=one) for one in labels]
+    response = post(collector(), series=series)
+    assert response.status_code == 422
+    assert "20000 comparisons" in response.json()["error"]
+
+
 def test_what_names_a_device_is_exempt(collector):
     client = collector(most_values=20)
     for number in range(25):

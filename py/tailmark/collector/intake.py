@@ -10,6 +10,7 @@ import msgspec
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, Request
 
+from tailmark.collector.judging_cost import check_judging_cost
 from tailmark.core.errors import ReportError
 from tailmark.core.report import Report
 from tailmark.core.report_checks import check_format, check_report
@@ -59,6 +60,7 @@ def decode_report(body: bytes) -> Report:
         # msgspec does not look inside the values that it skips, and those are stored too.
         report = _parse(body.decode())
         check_report(report)
+        check_judging_cost(report)
     except UnicodeDecodeError:
         raise HTTPException(400, "The report is not UTF-8 text.") from None
     except ReportError as error:
