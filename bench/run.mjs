@@ -16,6 +16,7 @@ const BENCHMARKS = {
   "steady-state": "bench/steady-state.ts",
   "time-to-verdict": "bench/time-to-verdict.ts",
   "report-size": "bench/report-size.ts",
+  ingest: "bench/ingest.py",
   "snippet-size": "bench/snippet-size.ts",
   "snippet-stage": "bench/snippet-stage.ts",
   "snippet-startup": "bench/snippet-startup.ts",
