@@ -30,7 +30,9 @@ export function drawFailureCauses({ failures }: FleetResult): HTMLElement | null
 function pooledFigure(stage: PooledStage, key: keyof typeof FIGURES): string {
   const ms = stage[key];
   if (ms === null) return UNKNOWN;
-  return (ms === 0 ? "under a tick" : duration(ms)) + (stage.only_maximum.includes(key) ? "*" : "");
+  return (
+    (ms === 0 ? "too short to time" : duration(ms)) + (stage.only_maximum.includes(key) ? "*" : "")
+  );
 }
 
 export function drawPooled({ pooled, query }: FleetResult): HTMLElement | null {

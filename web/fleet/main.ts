@@ -39,14 +39,9 @@ function drawFleet(fleet: FleetResult): Promise<void> | void {
   view.replaceChildren(drawPrintedScope(fleet), drawHeadline(fleet));
   if (fleet.shares.devices === 0) return;
   const days = drawDays(fleet);
-  const beside = present([drawReleases(fleet), drawFailureCauses(fleet)]);
-  const trends = element(
-    "div",
-    { class: "columns" },
-    days.node,
-    beside.length > 0 && element("div", { class: "stack" }, ...beside),
-  );
-  view.append(...present([drawCohorts(fleet), trends, drawPooled(fleet), drawDevices(fleet)]));
+  const trends = element("div", { class: "columns" }, days.node, drawReleases(fleet));
+  const details = present([drawFailureCauses(fleet), drawPooled(fleet), drawDevices(fleet)]);
+  view.append(drawCohorts(fleet), trends, ...details);
   return days.finish();
 }
 

@@ -4,7 +4,7 @@ export interface Column<Row> {
   heading: string;
   cell(row: Row): Child | Child[];
   /** Figures, set to the right, unless this says otherwise. */
-  kind?: "text" | "bar";
+  kind?: "text" | "text screen-only" | "outcomes";
 }
 
 /** The first column heads each row. */

@@ -6,7 +6,7 @@ import { SHARE_COLUMNS, shareBar } from "./shares";
 import { type Column, cutForPrint, table } from "./table";
 import { observed } from "./words";
 
-const MOST_PRINTED = 3;
+const MOST_PRINTED = 4;
 
 /** `finish` draws the chart, once the card is on the page. */
 export function drawDays({ by_day, query }: FleetResult) {
@@ -42,12 +42,12 @@ export function drawReleases({ by_release, query }: FleetResult): HTMLElement | 
   const columns: Column<TrendPoint>[] = [
     { heading: "Release", cell: ({ value }) => linkTo({ release: value }, value) },
     ...SHARE_COLUMNS,
-    { heading: "Outcomes", kind: "bar", cell: ({ shares }) => shareBar(shares, query.share) },
+    { heading: "Outcomes", kind: "outcomes", cell: ({ shares }) => shareBar(shares, query.share) },
   ];
   return card(
     "releases",
     "By release",
-    "Highest first. A device counts once in each release that it ran.",
+    "A device counts once in each release that it ran.",
     ...cutForPrint(table("Releases", columns, [...by_release].reverse()), MOST_PRINTED, "Releases"),
   );
 }

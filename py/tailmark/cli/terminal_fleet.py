@@ -32,7 +32,7 @@ def print_fleet(fleet: FleetResult, console: Console) -> None:
 def _workloads(fleet: FleetResult) -> Iterator[RenderableType]:
     for one in fleet.workloads:
         chosen = one.id == fleet.query.workload
-        line = f"{one.title}: {one.reports:,} reports (--workload {one.id})"
+        line = f"{one.title}: {one.reports:,} stored (--workload {one.id})"
         yield plain(line, "bold") if chosen else plain(f"Not shown: {line}", "dim")
     if fleet.query.filters:
         yield plain(f"Only: {spell_labels(fleet.query.filters)}")
@@ -43,9 +43,8 @@ def _pooled(fleet: FleetResult) -> Iterator[RenderableType]:
         duration_ms: float | None = getattr(stage, key)
         if duration_ms is None:
             return UNKNOWN
-        return (format_ms(duration_ms) if duration_ms else "< a tick") + "*" * (
-            key in stage.only_maximum
-        )
+        spelled = format_ms(duration_ms) if duration_ms else "too short"
+        return f"{spelled}*" if key in stage.only_maximum else spelled
 
     stages = [one for one in fleet.pooled if not one.startup or one.name == fleet.query.stage]
     if stages:
@@ -84,7 +83,7 @@ def _cohorts(fleet: FleetResult) -> Iterator[RenderableType]:
             plain(one.value + " (small)" * one.small),
             Text(one.shares.verdict or UNKNOWN, VERDICT_STYLES[one.shares.verdict]),
             *_share_cells(one.shares),
-            plain(one.stage_to_blame or UNKNOWN),
+            plain((one.shares.verdict != "pass" and one.stage_to_blame) or UNKNOWN),
             plain(one.winning_backend or UNKNOWN),
         )
     yield table

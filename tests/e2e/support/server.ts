@@ -28,7 +28,8 @@ export async function serve(plan?: string, flags: string[] = []): Promise<Server
   const store = join(folder, "store.sqlite");
   const planFile = join(folder, "plan.toml");
   writeFileSync(planFile, plan ?? "");
-  const child = spawn(TAILMARK, ["serve", planFile, "--port", "0", "--store", store, ...flags], {
+  const ownStore = flags.includes("--demo") ? [] : ["--store", store];
+  const child = spawn(TAILMARK, ["serve", planFile, "--port", "0", ...ownStore, ...flags], {
     env: { ...process.env, TAILMARK_TOKEN: TOKEN },
   });
   const exited = new Promise((done) => child.once("exit", done));

@@ -17,7 +17,7 @@ def mixes_starts(scope: Scope, tally: Tally) -> bool:
 
 def cold_only_note(of_unknown_start: Tally) -> str:
     """A device that dies early has no known start, and leaving it out unsaid would flatter."""
-    note = "Only cold starts are judged here, as warm ones are faster. Filter by start for those."
+    note = "Only cold starts count toward the overall share. Group by start to see warm ones too."
     if left_out := outcomes_of(of_unknown_start.cells):
         note += (
             f" Also left out: {left_out.total():,} whose start is unknown, "

@@ -16,6 +16,7 @@ from tailmark.core.units import format_ms, format_share
 T = TypeVar("T")
 
 _MOST_FAILURES = 50
+_WORST_FIRST = ("fail", "inconclusive", "pass", None)
 
 
 def total_by(pairs: Iterable[tuple[T, int]]) -> Counter[T]:
@@ -67,7 +68,11 @@ def cohorts_of(
     ]
     # One unlucky device must not outrank a model that is known to fail.
     cohorts.sort(
-        key=lambda one: (one.shares.verdict != "fail", one.shares.pass_share, -one.shares.devices)
+        key=lambda one: (
+            _WORST_FIRST.index(one.shares.verdict),
+            one.shares.pass_share,
+            -one.shares.devices,
+        )
     )
     return cohorts, len(by_value) - len(cohorts)
 
@@ -93,7 +98,8 @@ def pooled_stages(pooled: Iterable[Series]) -> list[PooledStage]:
     return [
         PooledStage(
             *(one.name, one.labels, one.startup, one.count, one.failed, one.mean_ms),
-            *(one.p50_ms, one.p95_ms, one.p99_ms, one.max_ms, one.only_maximum),
+            *(one.p50_ms, one.p95_ms, one.p99_ms, one.max_ms),
+            only_maximum=[name for name in one.only_maximum if name != "p999_ms"],
         )
         for one in stages
     ]
@@ -114,7 +120,9 @@ def fleet_sentence(shares: Shares, scope: Scope, share: float, confidence: float
     meaning = {
         "pass": f"so at least {format_share(share)} of such {noun} do ({sure})",
         "fail": f"so fewer than {format_share(share)} of such {noun} do ({sure})",
-    }.get(shares.verdict or "", f"which does not show whether {format_share(share)} of them do")
+    }.get(
+        shares.verdict or "", f"which leaves open whether {format_share(share)} of such {noun} do"
+    )
     return (
         f"{shares.passed:,} of {shares.devices:,} {noun} ({observed_share(shares.pass_share)}) "
         f"meet {budget}, {meaning}."
