@@ -7,8 +7,6 @@ from tailmark.core.failures import is_fatal
 from tailmark.core.report import Budget, Labels, Series
 from tailmark.core.result import ExplainedFailure, Stage, Verdict
 
-_CANDIDATE_LABELS = ("model", "backend")
-
 
 @dataclass(slots=True)
 class Standing:
@@ -39,12 +37,15 @@ class Standing:
 
 def candidate_labels(series: Sequence[Series]) -> list[Labels]:
     """In order of appearance; one without labels where no series names a backend."""
-    found: list[Labels] = []
-    for one in series:
-        labels = {key: one.labels[key] for key in _CANDIDATE_LABELS if key in one.labels}
-        if "backend" in labels and labels not in found:
-            found.append(labels)
-    return found or [{}]
+    pairs = [
+        (one.labels.get("model"), one.labels["backend"])
+        for one in series
+        if "backend" in one.labels
+    ]
+    return [
+        {"backend": backend} if model is None else {"model": model, "backend": backend}
+        for model, backend in dict.fromkeys(pairs)
+    ] or [{}]
 
 
 def bears_on(labels: Labels, candidate: Labels) -> bool:
@@ -56,6 +57,14 @@ def appeared(budget: Budget, stages: Sequence[Stage]) -> bool:
     return any(
         budget.covers(stage.name, stage.labels) and stage.count + stage.failed + stage.interrupted
         for stage in stages
+    )
+
+
+def escaped_stage(series: list[Series], budgets: Sequence[Budget]) -> str | None:
+    """A stage with readings that lost their labels, and so may have slipped past a budget."""
+    labelled = {budget.stage for budget in budgets if budget.labels}
+    return next(
+        (one.name for one in series if one.name in labelled and "overflow" in one.labels), None
     )
 
 

@@ -5,7 +5,14 @@ from dataclasses import replace
 from typing import TypeVar
 
 from tailmark.core.budget import check_once, check_rate
-from tailmark.core.candidates import Standing, appeared, bears_on, candidate_labels, standing_of
+from tailmark.core.candidates import (
+    Standing,
+    appeared,
+    bears_on,
+    candidate_labels,
+    escaped_stage,
+    standing_of,
+)
 from tailmark.core.errors import ReportError
 from tailmark.core.failures import explain_failure
 from tailmark.core.misses import count_misses
@@ -76,7 +83,7 @@ def judge(
     stopping = [] if carried_on else failures
     standings = [standing_of(labels, stages, budgets, stopping) for labels in candidates]
     judged = [_candidate(one, clock_step_us / 1000, not unfinished) for one in standings]
-    if escaped := _escaped_stage(series, budgets):
+    if escaped := escaped_stage(series, budgets):
         judged = [_without_a_pass(candidate, escaped) for candidate in judged]
     best = _best(judged, standings, bool(budgets))
     stopped = any(report.state == "stopped" for report in unfinished)
@@ -152,14 +159,6 @@ def _candidate(standing: Standing, clock_step_ms: float, finished: bool) -> Cand
     if verdict == "pass" and not finished:  # every budget was on a once-per-visit stage
         verdict, sentence = ("inconclusive", "Not sure: a run that ended early cannot pass.")
     return Candidate(standing.labels, verdict, bool(standing.fatal), sentence)
-
-
-def _escaped_stage(series: list[Series], budgets: Sequence[Budget]) -> str | None:
-    """A stage with readings that lost their labels, and so may have slipped past a budget."""
-    labelled = {budget.stage for budget in budgets if budget.labels}
-    return next(
-        (one.name for one in series if one.name in labelled and "overflow" in one.labels), None
-    )
 
 
 def _without_a_pass(candidate: Candidate, stage: str) -> Candidate:

@@ -68,7 +68,7 @@ class Readings:
             yield Batch(
                 start + owners_of(np.array(json.loads(lengths)) // READING.itemsize),
                 np.frombuffer(readings, READING),
-                # Only an empty bucket can lie outside.
+                # Only a start-up total of centuries can lie outside.
                 (np.frombuffer(indexes, BUCKET_INDEX) - _LOWEST_INDEX).clip(0, _BUCKETS - 1),
                 np.frombuffer(counts, COUNT),
             )

@@ -6,8 +6,8 @@ from hashlib import sha256
 from tailmark.core.fleet.document import UNKNOWN
 from tailmark.core.fleet.standings import ANY_BACKEND, Mark, first_fatal_failure, survey_marks
 from tailmark.core.fleet.thresholds import NEVER_US
-from tailmark.core.histogram import bucket_index
-from tailmark.core.report import Budget, Histogram, Labels, Report, Series, Source
+from tailmark.core.histogram import histogram_of
+from tailmark.core.report import Budget, Labels, Report, Series, Source
 from tailmark.core.series import merge_series
 from tailmark.core.stages import FIRST_RESULT, HEADLINE_STAGE, STARTUP_STAGES
 
@@ -70,7 +70,9 @@ def digest_of(report: Report, received_us: int) -> Digest | None:
         return None
     headline = headline_budget(report)
     readings = _readings(report)
-    assets = [asset_key(tag, report.tags[tag]) for tag in ASSET_TAGS if report.tags.get(tag)]
+    assets = [
+        asset_key(tag, name) for tag in ASSET_TAGS if (name := report.tags.get(tag, "").strip())
+    ]
     report_id = report.id.lower()
     device = f"device:{report.device_id}" if report.device_id else f"visit:{report_id}"
     slowest_in_request = _slowest([one for one in readings if one.parent == REQUEST])
@@ -154,21 +156,25 @@ def _readings(report: Report) -> list[Series]:
 
 
 def _reading(name: str, model: str | None, backend: str | None, parts: list[Series]) -> Series:
-    labels = {label: value for label, value in (("model", model), ("backend", backend)) if value}
+    labels = {"model": model} if model else {}
+    if backend:
+        labels["backend"] = backend
     first = parts[0]
-    reading = Series(name, 0, labels, None if first.facts.get("mark") else first.parent)
+    parent = None if first.facts.get("mark") else first.parent
     if name not in STARTUP_STAGES or first.planned:
         merged = merge_series(parts)
-        reading.count, reading.failed, reading.sum_us = merged.count, merged.failed, merged.sum_us
+        reading = Series(name, merged.count, labels, parent, histogram=merged.histogram)
+        reading.failed, reading.sum_us = merged.failed, merged.sum_us
         reading.min_us, reading.max_us = merged.min_us, merged.max_us
-        reading.histogram = merged.histogram
-    elif any(part.failed for part in parts):
-        reading.failed = 1
-    else:
-        total_us = sum(part.sum_us for part in parts)
-        reading.count = 1
-        reading.sum_us = reading.min_us = reading.max_us = total_us
-        reading.histogram = Histogram(0, {bucket_index(total_us): 1}) if total_us else Histogram(1)
+        return reading
+    total_us = 0
+    for part in parts:
+        if part.failed:
+            return Series(name, 0, labels, parent, failed=1)
+        total_us += part.sum_us
+    histogram = first.histogram if len(parts) == first.count == 1 else histogram_of([total_us])
+    reading = Series(name, 1, labels, parent, histogram=histogram)
+    reading.sum_us = reading.min_us = reading.max_us = total_us
     return reading
 
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from tailmark.core.budget import check_once
-from tailmark.core.candidates import bears_on, candidate_labels
+from tailmark.core.candidates import bears_on, candidate_labels, escaped_stage
 from tailmark.core.failures import is_fatal
 from tailmark.core.fleet.document import Outcome
 from tailmark.core.fleet.thresholds import NEVER_US, deadline_range_us, rate_verdict
@@ -39,12 +39,14 @@ def survey_marks(report: Report, headline: Budget) -> dict[str, Mark]:
     stages = {headline.stage, *(budget.stage for budget in report.budgets)}
     judged = [series for series in report.series if series.name in stages]
     by_backend: dict[str, list[tuple[bool, Mark]]] = {ANY_BACKEND: []}
+    # As in `judge`, readings that lost their labels may have slipped past a budget.
+    may_pass = report.state == "done" and not escaped_stage(judged, report.budgets)
     for candidate in candidate_labels(report.series):
         own_budget = any(
             budget.stage == headline.stage and bears_on(budget.labels, candidate)
             for budget in report.budgets
         )
-        mark = _candidate_mark(report, candidate, judged, headline)
+        mark = _candidate_mark(report, candidate, judged, headline, may_pass)
         for backend in {ANY_BACKEND, candidate.get("backend", ANY_BACKEND)}:
             by_backend.setdefault(backend, []).append((own_budget, mark))
     return {backend: _best(marks) for backend, marks in by_backend.items()}
@@ -69,7 +71,7 @@ def _best(marks: list[tuple[bool, Mark]]) -> Mark:
 
 
 def _candidate_mark(
-    report: Report, candidate: Labels, judged: list[Series], headline: Budget
+    report: Report, candidate: Labels, judged: list[Series], headline: Budget, may_pass: bool
 ) -> Mark:
     if failure := first_fatal_failure(report, candidate):
         return Mark("could_not_run", NEVER_US, NEVER_US, blame=failure[1], cause=failure[0])
@@ -82,7 +84,6 @@ def _candidate_mark(
         found = {_verdict(report, series, budget, held) for series in covered}
         verdicts.setdefault(budget.stage, set()).update(found or {"inconclusive"})
     every = set().union(*verdicts.values())
-    may_pass = report.state == "done"
     recorded: Outcome = "pass" if every == {"pass"} and may_pass else "inconclusive"
 
     ranges_us = [

@@ -5,12 +5,13 @@ one deadline here fails every tighter one, however bursty its misses look there.
 """
 
 from bisect import bisect_left
+from collections.abc import Callable
 from functools import lru_cache
 from itertools import accumulate
 
 from tailmark.core.confidence import burst_factor, proves_beyond, proves_within
 from tailmark.core.histogram import bucket_bounds_us
-from tailmark.core.misses import count_misses, least_burst_factor
+from tailmark.core.misses import count_misses
 from tailmark.core.report import Budget, Series
 from tailmark.core.result import Verdict
 
@@ -34,28 +35,25 @@ def deadline_range_us(
     series: Series, budget: Budget, step_us: int, budgets_held: int
 ) -> tuple[int, int]:
     """It passes from the first deadline up, and fails below the second."""
-    buckets = [
-        (bucket_bounds_us(index), count)
-        for index, count in sorted(series.histogram.buckets.items(), reverse=True)
-        if count
-    ]
-    if series.histogram.zero:
-        buckets.append(((0, 0), series.histogram.zero))
+    buckets, zero = series.histogram.buckets, series.histogram.zero
+    indexes = sorted(filter(buckets.__getitem__, buckets), reverse=True)
+    counts = [*map(buckets.__getitem__, indexes), *([zero] if zero else [])]
     # slower[j] is how many trials miss when the j slowest buckets do.
-    slower = list(accumulate((count for _, count in buckets), initial=series.failed))
+    slower = list(accumulate(counts, initial=series.failed))
+    factor = least_burst_factors(series)
 
-    def factor(misses: int, late_us: int) -> float:
-        return least_burst_factor(series, misses, late_us) if misses else 1.0
+    def bounds_us(at: int) -> tuple[int, int]:
+        return bucket_bounds_us(indexes[at]) if at < len(indexes) else (0, 0)
 
     pass_from_us, late_us = NEVER_US, NEVER_US
-    for ((_, highest_us), _), misses in zip(buckets, slower, strict=False):
+    for at, misses in enumerate(slower[:-1]):
         if not _passes(series, budget, misses, factor(misses, late_us)):
             break
-        late_us = min(highest_us, series.max_us)
+        late_us = min(bounds_us(at)[1], series.max_us)
         pass_from_us = late_us + step_us
 
     def lowest_us(late_buckets: int) -> int:
-        return max(buckets[late_buckets - 1][0][0], series.min_us) if late_buckets else NEVER_US
+        return max(bounds_us(late_buckets - 1)[0], series.min_us) if late_buckets else NEVER_US
 
     def fails_with(late_buckets: int) -> bool:
         misses = slower[late_buckets]
@@ -66,6 +64,30 @@ def deadline_range_us(
     if fewest == len(slower):
         return pass_from_us, 0
     return pass_from_us, lowest_us(fewest) - (max(step_us, 1) - 1 if fewest else 0)
+
+
+def least_burst_factors(series: Series) -> Callable[[int, int], float]:
+    """`least_burst_factor` of one series, from running sums in place of a pass for each call."""
+    failed = series.failed
+    windows = sorted(
+        [
+            (-NEVER_US if failed and missed else -max_us, n)
+            for n, missed, _, max_us in series.windows
+        ]
+    )
+    trials = list(accumulate([n for _, n in windows], initial=0))
+    squares = list(accumulate([n * n for _, n in windows], initial=0))
+
+    def factor(misses: int, late_us: int) -> float:
+        roomy = bisect_left(windows, (1 - late_us,))
+        held = min(misses, trials[roomy])
+        if len(windows) < 2 or not 0 < held < trials[-1]:
+            return 1.0
+        share, rate = held / trials[roomy], held / trials[-1]
+        spread = (share - rate) ** 2 * squares[roomy] + rate**2 * (squares[-1] - squares[roomy])
+        return max(1.0, len(windows) / (len(windows) - 1) * spread / (held * (1 - rate)))
+
+    return factor
 
 
 def _passes(series: Series, budget: Budget, misses: int, factor: float) -> bool:
