@@ -17,7 +17,8 @@ from tailmark.collector.stores.base import (
 )
 from tailmark.collector.stores.sqlite_file import SqliteFile
 from tailmark.collector.stores.sqlite_inventory import replace_inventory
-from tailmark.collector.stores.sqlite_tally import tally_store, unreported_rows
+from tailmark.collector.stores.sqlite_tally import tally_store
+from tailmark.collector.stores.sqlite_unreported import unreported_rows
 from tailmark.collector.stores.sqlite_words import NO_WORKLOAD, words_of
 from tailmark.collector.stores.sqlite_writes import AMONG, erase_reports, put_reports
 from tailmark.core.fleet.digest import ASSET_TAGS, asset_key
@@ -26,6 +27,8 @@ from tailmark.core.report import Labels
 
 # Between two such transactions, ingest gets its turn.
 _ERASED_AT_ONCE = 500
+# SQLite and NumPy work without the GIL, but more threads would mostly wait for it.
+_COUNTING_THREADS = 2
 _NEWEST = """SELECT received_us, id FROM digests WHERE workload = ? AND finished = ?
     ORDER BY received_us DESC, id DESC LIMIT 1"""
 
@@ -97,8 +100,8 @@ class SqliteStore:
         return found
 
     def tally(self, scope: Scope) -> Tally:
-        with self._file.reading() as reader:
-            return tally_store(reader, scope)
+        with self._file.reading_together(_COUNTING_THREADS) as readers:
+            return tally_store(readers, scope)
 
     def attribute_values(self) -> dict[str, set[str]]:
         values: dict[str, set[str]] = {}

@@ -99,6 +99,19 @@ class SqliteFile:
             reader.execute("BEGIN")  # every query sees the same moment
             yield reader
 
+    @contextmanager
+    def reading_together(self, most: int) -> Iterator[list[sqlite3.Connection]]:
+        """Readers that all see the same moment. If a write comes between them, only one."""
+        with ExitStack() as stack:
+            stack.enter_context(self.explained("read"))
+            witness = stack.enter_context(closing(self._connect("ro")))
+            before = witness.execute("PRAGMA data_version").fetchall()
+            readers = [stack.enter_context(self.reading()) for _ in range(most)]
+            for reader in readers:  # a transaction takes its moment at its first read
+                reader.execute("PRAGMA user_version").fetchall()
+            unchanged = witness.execute("PRAGMA data_version").fetchall() == before
+            yield readers if unchanged else readers[:1]
+
     def _schema_version(self) -> int:
         application_id, version, tables = self._writer.execute(
             """SELECT application_id, user_version, (SELECT count(*) FROM sqlite_master)

@@ -2,8 +2,8 @@
 
 import json
 from collections import Counter
-from collections.abc import Iterator
-from dataclasses import replace
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from sqlite3 import Connection
 
 import numpy as np
@@ -14,7 +14,6 @@ from tailmark.collector.stores.sqlite_records import Array
 from tailmark.collector.stores.sqlite_visits import Matching, Slice
 from tailmark.collector.stores.sqlite_writes import AMONG
 from tailmark.core.fleet.document import UNKNOWN, DeviceRow
-from tailmark.core.fleet.standings import ANY_BACKEND
 from tailmark.core.fleet.tally import (
     DAY_US,
     MOST_DEVICE_ROWS,
@@ -23,30 +22,37 @@ from tailmark.core.fleet.tally import (
     Tally,
     worst_devices,
 )
-from tailmark.core.report import Labels
+from tailmark.core.report import Series
+from tailmark.core.series import merge_series
 
 _OUTCOMES = len(WORST_FIRST)
 
 
-def tally_store(reader: Connection, scope: Scope) -> Tally:
-    counting = _Counting(reader, scope)
-    for part in counting.matching.slices():
-        counting.add(part)
-    return counting.finish()
+def tally_store(readers: Sequence[Connection], scope: Scope) -> Tally:
+    """Each reader counts its share of the devices, in a thread of its own."""
+
+    def share(at: int) -> Tally:
+        counting = _Counting(readers[at], scope)
+        for part in counting.matching.slices(at, len(readers)):
+            counting.add(part)
+        return counting.finish()
+
+    with ThreadPoolExecutor(len(readers)) as threads:
+        return _together(list(threads.map(share, range(len(readers)))))
 
 
-def unreported_rows(reader: Connection, scope: Scope, most: int) -> tuple[int, list[Labels]]:
-    survey = {name: value for name, value in scope.filters.items() if name == "survey"}
-    matching = Matching(reader, replace(scope, backend=ANY_BACKEND, filters=survey))
-    inventory = matching.inventory
-    reported = np.zeros(inventory.size + 1, bool)
-    for part in matching.slices():
-        for key in ("device", "last_asset"):
-            reported[inventory.positions_of(part.visits[key])] = True
-    missing = np.flatnonzero(~reported[:-1])
-    query = f"SELECT columns FROM inventory WHERE position {AMONG} ORDER BY position"
-    rows = reader.execute(query, (json.dumps(missing[:most].tolist()),))
-    return len(missing), [json.loads(columns) for (columns,) in rows]
+def _together(shares: list[Tally]) -> Tally:
+    whole = Tally(devices=worst_devices(row for one in shares for row in one.devices))
+    pooled: dict[tuple[object, ...], list[Series]] = {}
+    for one in shares:
+        whole.reports += one.reports
+        whole.cells += one.cells
+        whole.by_day += one.by_day
+        whole.by_release += one.by_release
+        for series in one.pooled:
+            pooled.setdefault((series.name, *series.labels.items()), []).append(series)
+    whole.pooled = [merge_series(parts) for parts in pooled.values()]
+    return whole
 
 
 class _Counting:
@@ -140,7 +146,6 @@ class _Counting:
             tally.devices.append(
                 DeviceRow(key, device, received_us, cell.outcome, cell.cohort, cell.blame or None)
             )
-        tally.devices = worst_devices(tally.devices)
         return tally
 
 

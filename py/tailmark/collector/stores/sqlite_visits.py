@@ -68,7 +68,7 @@ class Matching:
         codes: Array = running[ends] - running[ends - counts]
         return codes
 
-    def slices(self) -> Iterator[Slice]:
+    def slices(self, first: int = 0, step: int = 1) -> Iterator[Slice]:
         scope = self._scope
         find = "SELECT number, uses FROM words WHERE kind = 'workload' AND workload = ?"
         workload, reports = self._reader.execute(find, (scope.workload,)).fetchone() or (0, 0)
@@ -82,7 +82,7 @@ class Matching:
             WHERE workload = ? AND device BETWEEN ? AND ?"""
         # Hashes are spread evenly, so equal ranges of them hold about as many reports.
         count = -(-reports // REPORTS_AT_ONCE)
-        for at in range(count):
+        for at in range(first, count, step):
             low, high = ((edge << 64) // count - 2**63 for edge in (at, at + 1))
             packed, words, marks = self._reader.execute(query, (workload, low, high - 1)).fetchone()
             visits = np.frombuffer(packed, VISIT)
