@@ -1,5 +1,6 @@
 """Output that appears whole or not at all, and never in place of another file."""
 
+import os
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -19,6 +20,9 @@ def new_file(target: Path) -> Iterator[Path]:
     with tempfile.TemporaryDirectory(prefix=".tailmark-", dir=target.parent) as folder:
         draft = Path(folder, target.name).absolute()
         yield draft
+        # The next command may erase what this is the only copy of.
+        with draft.open("rb+") as written:
+            os.fsync(written.fileno())
         try:
             target.touch(exist_ok=False)
         except FileExistsError:

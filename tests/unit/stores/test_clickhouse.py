@@ -66,7 +66,7 @@ def test_over_http_a_server_that_is_down_or_full_is_an_error_and_then_recovers(f
     with closing(open_store(url_of(front, address))) as store:
         front.close()
         for call in (store.count, lambda: store.put([received(report)])):
-            with pytest.raises(StoreError, match="server is up") as refusal:
+            with pytest.raises(StoreError, match=r"refused.*server is up") as refusal:
                 call()
             assert "s3cret" not in str(refusal.value)
         front.start()

@@ -1,6 +1,7 @@
 """A connection to a ClickHouse database that has Tailmark's tables. Failures are StoreErrors."""
 
 import logging
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from typing import Any
@@ -21,6 +22,8 @@ except ImportError as missing:
 
 Parameters = Mapping[str, object]
 _MOST_ERROR_CHARACTERS = 400
+# It holds the query's parameters, and is long enough to push the cause out of a message.
+_REQUEST_PATH = re.compile(r" with url: \S+")
 
 # It would log each failure that it also raises, with a traceback.
 logging.getLogger("clickhouse_connect").addHandler(logging.NullHandler())
@@ -100,7 +103,8 @@ class Connection:
         try:
             yield
         except (Error, StreamFailureError, HTTPError, OSError) as error:
-            cause = " ".join(self._address.without_password(str(error)).split())
+            said = _REQUEST_PATH.sub("", self._address.without_password(str(error)))
+            cause = " ".join(said.split())
             raise StoreError(
                 f"Cannot {action} the store {self._address}: "
                 f"{cause[:_MOST_ERROR_CHARACTERS].rstrip('.')}. "

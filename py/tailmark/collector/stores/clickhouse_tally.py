@@ -40,29 +40,25 @@ _OBSERVED = f"""arrayMap(r -> [
                 r.counts, r.highest_us)],
     arrayFilter(r -> r.name = {{stage:String}} AND {_OF_BACKEND}, readings))"""
 _BY_MARKS = """multiIf(
-    NOT latest.finished, '',
-    {deadline_us:Int64} = 0 OR {deadline_us:Int64} = latest.deadline_us
-        OR latest.mark.recorded = 'could_not_run', latest.mark.recorded,
-    {deadline_us:Int64} >= latest.mark.pass_from_us, 'pass',
-    {deadline_us:Int64} < latest.mark.fail_below_us, 'fail', 'inconclusive')"""
+    NOT latest_finished, '',
+    {deadline_us:Int64} = 0 OR {deadline_us:Int64} = latest_deadline_us
+        OR latest_mark_recorded = 'could_not_run', latest_mark_recorded,
+    {deadline_us:Int64} >= latest_mark_pass_from_us, 'pass',
+    {deadline_us:Int64} < latest_mark_fail_below_us, 'fail', 'inconclusive')"""
 _BY_READINGS = """multiIf(
     totals[1] = 0, '',
     {deadline_us:Int64} = 0, 'inconclusive',
     toFloat64(totals[2]) > (reinterpretAsFloat64({miss_rate_bits:UInt64}) * toFloat64(totals[1])
         AS allowed), 'fail',
     toFloat64(totals[3]) <= allowed, 'pass', 'inconclusive')"""
-_LATEST_FIELDS = [
-    "id",
-    "received_us",
-    "cohort",
-    "finished",
-    "last_stage",
-    "deadline_us",
-    "mark",
-    "winning_backend",
-    "slowest_startup",
-    "slowest_in_request",
-]
+# (received_us, id) as one number, and a column at a time: argMax is slower on tuples.
+_RECENCY = """bitShiftLeft(toUInt256(received_us), 128)
+    + reinterpretAsUInt128(reverse(unhex(replaceAll(id, '-', ''))))"""
+_OF_REPORT = (
+    *("id", "received_us", "finished", "last_stage", "deadline_us"),
+    *("winning_backend", "slowest_startup", "slowest_in_request"),
+)
+_OF_MARK = ("recorded", "pass_from_us", "fail_below_us", "blame", "cause")
 _WHOLE_PERIOD = "('all', '')"
 _EVERY_PERIOD = (
     f"arrayJoin([{_WHOLE_PERIOD}, ('day', toString(intDiv(received_us, {DAY_US}))), "
@@ -101,40 +97,36 @@ class _Queries:
     def devices(self, period: str) -> str:
         """A row for each device in each period, as `cell_of` judges it."""
         scope = self._scope
-        latest = f"""CAST(({", ".join(_LATEST_FIELDS)}), 'Tuple(id String, received_us Int64,
-            cohort String, finished Bool, last_stage String, deadline_us Int64,
-            mark Tuple(recorded String, pass_from_us Int64, fail_below_us Int64, blame String,
-            cause String), winning_backend String, slowest_startup String,
-            slowest_in_request String)')"""
+        kept = [*_OF_REPORT, "cohort", *(f"mark_{name}" for name in _OF_MARK)]
+        latest = ", ".join(f"argMax({name}, recency) AS latest_{name}" for name in kept)
+        mark = ", ".join(f"marks[{{backend:String}}].{name} AS mark_{name}" for name in _OF_MARK)
         observed = "[0]" if scope.by_marks else f"arrayReduce('sumForEach', {_OBSERVED})"
         reports = self.matching(
-            f"""id, received_us, device, finished, last_stage, deadline_us, winning_backend,
-            slowest_startup, slowest_in_request, marks[{{backend:String}}] AS mark,
+            f"""device, {", ".join(_OF_REPORT)}, {mark}, {_RECENCY} AS recency,
             {self.value_of(scope.by)} AS cohort, {self.value_of("release")} AS release,
             {observed} AS observed"""
         )
         counted = "count() AS visits, sumForEach(observed) AS totals"
         if not scope.merge_visits:
-            counted = "1 AS visits, argMax(observed, (received_us, id)) AS totals"
-        inner = {FIRST_RESULT: "latest.slowest_startup", REQUEST: "latest.slowest_in_request"}
+            counted = "1 AS visits, argMax(observed, recency) AS totals"
+        inner = {FIRST_RESULT: "latest_slowest_startup", REQUEST: "latest_slowest_in_request"}
         judged_blame = f"coalesce(nullIf({inner.get(scope.stage, 'NULL')}, ''), {{stage:String}})"
         return f"""
             WITH {_BY_MARKS if scope.by_marks else _BY_READINGS} AS judged,
-                judged = '' AND latest.mark.cause = '' AND NOT latest.finished
-                    AND latest.received_us < {{stale_before_us:Int64}} AS died
-            SELECT period, device, visits, latest.id AS report_id, latest.received_us AS at_us,
-                latest.cohort AS device_cohort,
-                multiIf(judged != '', judged, died OR latest.mark.cause != '', 'could_not_run',
-                    latest.finished, 'inconclusive', 'running') AS outcome,
-                multiIf(outcome NOT IN ('fail', 'could_not_run'), '', died, latest.last_stage,
-                    judged != '', {"latest.mark.blame" if scope.by_marks else judged_blame},
-                    latest.mark.blame) AS blame,
+                judged = '' AND latest_mark_cause = '' AND NOT latest_finished
+                    AND latest_received_us < {{stale_before_us:Int64}} AS died
+            SELECT period, device, visits, latest_id AS report_id, latest_received_us AS at_us,
+                latest_cohort AS device_cohort,
+                multiIf(judged != '', judged, died OR latest_mark_cause != '', 'could_not_run',
+                    latest_finished, 'inconclusive', 'running') AS outcome,
+                multiIf(outcome NOT IN ('fail', 'could_not_run'), '', died, latest_last_stage,
+                    judged != '', {"latest_mark_blame" if scope.by_marks else judged_blame},
+                    latest_mark_blame) AS blame,
                 multiIf(outcome != 'could_not_run', '', died, '{NEVER_FINISHED}',
-                    latest.mark.cause) AS cause,
-                latest.slowest_startup AS startup, latest.winning_backend AS winner
+                    latest_mark_cause) AS cause,
+                latest_slowest_startup AS startup, latest_winning_backend AS winner
             FROM (
-                SELECT {period} AS period, device, argMax({latest}, (received_us, id)) AS latest,
-                    {counted}
+                SELECT {period} AS period, device, {latest}, {counted}
                 FROM ({reports}) GROUP BY period, device)"""
 
     def cells(self) -> str:
@@ -155,7 +147,7 @@ class _Queries:
     def pooled(self) -> str:
         reports = self.matching(f"id, readings, {self.value_of('start')} AS start")
         if not self._scope.merge_visits:
-            latest = self.matching("argMax(id, (received_us, id))")
+            latest = self.matching(f"argMax(id, {_RECENCY})")
             reports += f" AND id IN ({latest} GROUP BY device)"
         return f"""
             SELECT r.name, r.model, r.backend,
