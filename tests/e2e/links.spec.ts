@@ -8,6 +8,8 @@ import { python, type Server, scratchFolder, serve } from "./support/server";
 import { hostFolder } from "./support/static-host";
 import { expect, only, outcomeOf, test } from "./support/survey";
 
+// They decide which reports are pooled, and Python is what normally reads them.
+const TERMS = "miss_rate=0.7%25&confidence=0.9";
 const NOON = Date.parse("2027-01-05T12:00Z");
 const schedule = (query: string) => readSchedule(`https://app.test/a?survey=s&${query}#top`, NOON);
 
@@ -64,7 +66,9 @@ test.describe("with a plan that asks managed devices who they are", () => {
     });
     const bell = Date.now() + 4000;
     const at = new Date(bell).toISOString();
-    await page.goto(`${server.url}?survey=spring&tag.School=North&tag.asset_id=typo&at=${at}`);
+    await page.goto(
+      `${server.url}?survey=spring&tag.School=North&${TERMS}&tag.asset_id=typo&at=${at}`,
+    );
     await expect(page.getByText("starts by itself at")).toBeVisible();
     await page.waitForURL(/arrival/);
     const { report } = await outcomeOf(page);
@@ -86,7 +90,7 @@ test.describe("with a plan that asks managed devices who they are", () => {
   test("a tab that is killed is counted, with the stage that it reached", async ({ page }) => {
     const stall = { delay_ms: 5000, status: 504 };
     const proxy = await proxyTo(server.url, (path) => path.endsWith("asm.wasm") && stall);
-    await page.goto(`${proxy.url}?survey=killed`);
+    await page.goto(`${proxy.url}?survey=killed&${TERMS}`);
     const posted = () => proxy.seen.filter(({ body }) => body.includes('"pyodide.init"'))[0]?.body;
     await expect.poll(posted).toBeTruthy();
     const { id } = JSON.parse(posted() as string);
@@ -100,6 +104,7 @@ from tailmark.collector.stores import open_store
 from tailmark.core.fleet.document import FleetQuery
 query = FleetQuery(filters={"survey": "killed"})
 fleet = answer_fleet(open_store(sys.argv[1]), query, int((time.time() + 3600) * 1e6))
+assert len(fleet.workloads) == 1, "it is not counted with the survey that finished"
 print(json.dumps([fleet.shares.could_not_run, [[one.code, one.stage] for one in fleet.failures]]))`;
     expect(JSON.parse(python("-c", anHourLater, server.store))).toEqual([
       1,

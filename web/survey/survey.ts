@@ -3,6 +3,7 @@ import { now } from "../probe/clock";
 import { readConditions } from "../probe/conditions";
 import { measureBackend } from "./backend";
 import { fetchBytes } from "./download";
+import { expectedWorkload } from "./expected";
 import { Stopped, toFailure } from "./failure";
 import { readGpuName } from "./gpu";
 import { identify } from "./identity";
@@ -114,11 +115,8 @@ async function describeVisit({ visit, manifest, parameters, meter, python }: Sur
   const { report } = visit;
   const { plan, runtimes } = manifest;
   const asked = (name: string): string => (parameters[name] ?? "").trim().toLowerCase();
-  const choice = manifest.choices.find(
-    (one) => one.model.toLowerCase() === asked("model") && one.backend === asked("backend"),
-  );
   report.producer = manifest.producer;
-  Object.assign(report, { workload_key: choice?.workload_key, budgets: choice?.budgets ?? [] });
+  Object.assign(report, expectedWorkload(manifest, asked));
   const workloads = plan.workloads.filter((workload) => !workload.optional);
   const runs = workloads.reduce(
     (sum, one) => sum + (asked("backend") ? 1 : one.backends.length),
