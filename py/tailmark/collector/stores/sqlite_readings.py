@@ -13,6 +13,7 @@ from tailmark.collector.stores.sqlite_records import (
     COUNT,
     READING,
     TOTALS,
+    WORD,
     Array,
     joined,
     owners_of,
@@ -26,13 +27,17 @@ _REPORTS_AT_ONCE = 512
 _LOWEST_INDEX = bucket_index(1)
 _BUCKETS = bucket_index(2**53) + 1 - _LOWEST_INDEX
 _FETCH = f"""
-    SELECT json_group_array(length(readings)), {joined("readings")},
+    SELECT json_group_array(length(words)), {joined("words")},
+        json_group_array(length(readings)), {joined("readings")},
         {joined("bucket_indexes")}, {joined("bucket_counts")}
     FROM json_each(?) CROSS JOIN digests ON number = value
 """
 
 
 class Batch(NamedTuple):
+    reports: slice  # of those asked for
+    words: Array
+    word_counts: Array
     rows: Array  # for each reading, its report's position among those asked for
     readings: Array
     buckets: Array  # from _LOWEST_INDEX
@@ -63,9 +68,13 @@ class Readings:
 
     def batches(self, numbers: Array) -> Iterator[Batch]:
         for start in range(0, len(numbers), _REPORTS_AT_ONCE):
-            asked = json.dumps(numbers[start : start + _REPORTS_AT_ONCE].tolist())
-            lengths, readings, indexes, counts = self._reader.execute(_FETCH, (asked,)).fetchone()
+            reports = slice(start, start + _REPORTS_AT_ONCE)
+            found = self._reader.execute(_FETCH, (json.dumps(numbers[reports].tolist()),))
+            word_lengths, words, lengths, readings, indexes, counts = found.fetchone()
             yield Batch(
+                reports,
+                np.frombuffer(words, WORD),
+                np.array(json.loads(word_lengths)) // WORD.itemsize,
                 start + owners_of(np.array(json.loads(lengths)) // READING.itemsize),
                 np.frombuffer(readings, READING),
                 # Only a start-up total of centuries can lie outside.

@@ -11,7 +11,7 @@ import numpy as np
 from tailmark.collector.stores.sqlite_outcomes import Outcomes
 from tailmark.collector.stores.sqlite_readings import Readings
 from tailmark.collector.stores.sqlite_records import Array
-from tailmark.collector.stores.sqlite_visits import Matching, Slice
+from tailmark.collector.stores.sqlite_visits import Matching
 from tailmark.collector.stores.sqlite_writes import AMONG
 from tailmark.core.fleet.document import UNKNOWN, DeviceRow
 from tailmark.core.fleet.tally import (
@@ -33,8 +33,8 @@ def tally_store(readers: Sequence[Connection], scope: Scope) -> Tally:
 
     def share(at: int) -> Tally:
         counting = _Counting(readers[at], scope)
-        for part in counting.matching.slices(at, len(readers)):
-            counting.add(part)
+        for visits in counting.matching.slices(at, len(readers)):
+            counting.add(visits)
         return counting.finish()
 
     with ThreadPoolExecutor(len(readers)) as threads:
@@ -70,14 +70,15 @@ class _Counting:
         # Rows of outcome, -received_us, report number and cell.
         self._worst = np.zeros((4, 0), np.int64)
 
-    def add(self, part: Slice) -> None:
-        visits, scope = part.visits, self._scope
+    def add(self, visits: Array) -> None:
+        scope = self._scope
         device, release = visits["device"].copy(), visits["release"].copy()
         day = visits["received_us"] // DAY_US
         latest = _run_ends(device)
-        counted = visits["number"] if scope.merge_visits else visits["number"][latest]
+        newest = visits.take(latest)
+        counted = visits if scope.merge_visits else newest
         self._reports += len(counted)
-        misses = self._read(visits["number"], counted)
+        cohorts, misses = self._read(visits, counted)
         alone = self._outcomes.of_visits(visits)
 
         def outcomes(order: Array, ends: Array) -> Array:
@@ -98,24 +99,26 @@ class _Counting:
         releases = release[order[ends]].astype(np.int64)
         _count(self._releases, releases * _OUTCOMES + outcomes(order, ends))
 
-        found, newest = outcomes(in_order, latest), visits.take(latest)
-        cohorts = self.matching.codes_of(self._cohorts, part, latest).astype(np.int64)
+        found = outcomes(in_order, latest)
+        cohorts = cohorts[latest] if scope.merge_visits else cohorts
         cells = (cohorts * self.matching.word_limit + newest["standing"]) * _OUTCOMES + found
         _count(self._cells, cells)
         self._keep_worst(np.stack([found, -newest["received_us"], newest["number"], cells]))
 
-    def _read(self, numbers: Array, counted: Array) -> Array:
-        """Pools the reports that count. Gives each report's misses, where readings decide."""
-        misses = np.zeros((3, len(numbers)))
-        together = self._scope.merge_visits and not self._scope.by_marks
-        for batch in self._readings.batches(counted):
+    def _read(self, visits: Array, counted: Array) -> tuple[Array, Array]:
+        """Pools those that count. Gives their cohorts and, where readings decide, all misses."""
+        cohorts, misses = np.zeros(len(counted), np.int64), np.zeros((3, len(visits)))
+        judged = not self._scope.by_marks
+        for batch in self._readings.batches(counted["number"]):
+            own = counted[batch.reports]
+            cohorts[batch.reports] = self._cohorts.of_reports(own, batch.words, batch.word_counts)
             self._readings.pool(batch)
-            if together:
+            if judged and counted is visits:
                 self._readings.add_misses(batch, misses)
-        if not together and not self._scope.by_marks:
-            for batch in self._readings.batches(numbers):
+        if judged and counted is not visits:  # the trends need a device's earlier surveys too
+            for batch in self._readings.batches(visits["number"]):
                 self._readings.add_misses(batch, misses)
-        return misses
+        return cohorts, misses
 
     def _keep_worst(self, more: Array) -> None:
         """Ties with the last place stay, for their ids to settle."""

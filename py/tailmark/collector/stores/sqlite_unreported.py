@@ -18,9 +18,9 @@ def unreported_rows(reader: Connection, scope: Scope, most: int) -> tuple[int, l
     matching = Matching(reader, replace(scope, backend=ANY_BACKEND, filters=survey))
     inventory = matching.inventory
     reported = np.zeros(inventory.size + 1, bool)
-    for part in matching.slices():
+    for visits in matching.slices():
         for key in ("device", "last_asset"):
-            reported[inventory.positions_of(part.visits[key])] = True
+            reported[inventory.positions_of(visits[key])] = True
     missing = np.flatnonzero(~reported[:-1])
     query = f"SELECT columns FROM inventory WHERE position {AMONG} ORDER BY position"
     rows = reader.execute(query, (json.dumps(missing[:most].tolist()),))

@@ -19,19 +19,22 @@ _INVENTORY = "inventory."
 
 
 @dataclass(slots=True)
-class Slice:
-    """Ordered by device, then by receipt. Each visit has the mark of the scope's backend."""
-
-    visits: Array
-    attributes: Array  # the words of these visits, and of some that did not match
-    attribute_starts: Array  # where each visit's begin
-
-
-@dataclass(slots=True)
 class Dimension:
+    """A report's value is known by its code, a position in `values`."""
+
     values: list[str]
-    codes: Array  # a position in `values` for each inventory row, or else for each word
-    from_inventory: bool
+    codes: Array  # for each row of the inventory if there is one, or else for each word
+    inventory: Inventory | None = None
+
+    def of_reports(self, visits: Array, words: Array, word_counts: Array) -> Array:
+        if self.inventory:
+            return self.codes.take(self.inventory.rows_of(visits))
+        # At most one word of a report is of this dimension. The others give 0, as UNKNOWN does.
+        by_word = self.codes.take(words, mode="clip")
+        found = np.flatnonzero(by_word)
+        codes = np.zeros(len(visits), np.int64)
+        codes[np.cumsum(word_counts, dtype=np.intp).searchsorted(found, "right")] = by_word[found]
+        return codes
 
 
 class Matching:
@@ -48,27 +51,15 @@ class Matching:
 
     def dimension(self, name: str) -> Dimension:
         if name.startswith(_INVENTORY):
-            return Dimension(*self.inventory.column(name.removeprefix(_INVENTORY)), True)
-        values, codes = {UNKNOWN: 0}, np.zeros(self.word_limit, np.int32)
+            return Dimension(*self.inventory.column(name.removeprefix(_INVENTORY)), self.inventory)
+        values, codes = {UNKNOWN: 0}, np.zeros(self.word_limit + 1, np.int32)
         for word, (attribute, value) in self.attributes.items():
             if attribute == name:
                 codes[word] = values.setdefault(value, len(values))
-        return Dimension([*values], codes, False)
+        return Dimension([*values], codes)
 
-    def codes_of(self, dimension: Dimension, part: Slice, rows: Array) -> Array:
-        """The value that each of these rows has, as a position in `dimension.values`."""
-        if dimension.from_inventory:
-            return dimension.codes.take(self.inventory.rows_of(part.visits.take(rows)))
-        counts = part.visits["attributes"][rows].astype(np.intp)
-        ends = np.cumsum(counts)
-        shifts = np.repeat(part.attribute_starts[rows] - ends + counts, counts)
-        own = dimension.codes.take(part.attributes.take(shifts + np.arange(len(shifts))))
-        # At most one word of a visit is of this dimension, and the others are 0.
-        running = np.concatenate([[0], np.cumsum(own)])
-        codes: Array = running[ends] - running[ends - counts]
-        return codes
-
-    def slices(self, first: int = 0, step: int = 1) -> Iterator[Slice]:
+    def slices(self, first: int = 0, step: int = 1) -> Iterator[Array]:
+        """VISIT records by device, then by receipt, with the marks of the scope's backend."""
         scope = self._scope
         find = "SELECT number, uses FROM words WHERE kind = 'workload' AND workload = ?"
         workload, reports = self._reader.execute(find, (scope.workload,)).fetchone() or (0, 0)
@@ -77,35 +68,31 @@ class Matching:
             return
         of_backend = np.zeros(self.word_limit, bool)
         of_backend[[w for w, one in self.standings.items() if one.backend == scope.backend]] = True
+        words_sql = joined("attributes") if filters else "NULL"
         marks_sql = joined("backend_marks") if scope.backend else "NULL"
-        query = f"""SELECT {joined("visit")}, {joined("attributes")}, {marks_sql} FROM visits
+        query = f"""SELECT {joined("visit")}, {words_sql}, {marks_sql} FROM visits
             WHERE workload = ? AND device BETWEEN ? AND ?"""
         # Hashes are spread evenly, so equal ranges of them hold about as many reports.
         count = -(-reports // REPORTS_AT_ONCE)
         for at in range(first, count, step):
             low, high = ((edge << 64) // count - 2**63 for edge in (at, at + 1))
             packed, words, marks = self._reader.execute(query, (workload, low, high - 1)).fetchone()
-            visits = np.frombuffer(packed, VISIT)
-            counts = visits["attributes"].astype(np.intp)
-            part = Slice(visits, np.frombuffer(words, WORD), np.cumsum(counts) - counts)
+            visits = np.frombuffer(bytearray(packed) if scope.backend else packed, VISIT)
             received_us = visits["received_us"]
             kept = (received_us >= scope.since_us) & (received_us < scope.until_us)
             if scope.backend:
-                kept &= _take_marks(part, np.frombuffer(marks, MARK), of_backend)
-            rows = np.flatnonzero(kept)
-            for dimension, value in filters:
-                rows = rows[self.codes_of(dimension, part, rows) == dimension.values.index(value)]
-            if len(rows) < len(visits):
-                part = Slice(part.visits.take(rows), part.attributes, part.attribute_starts[rows])
-            if len(rows):
-                yield part
+                kept &= _take_marks(visits, np.frombuffer(marks, MARK), of_backend)
+            for one, value in filters:
+                codes = one.of_reports(visits, np.frombuffer(words, WORD), visits["attributes"])
+                kept &= codes == one.values.index(value)
+            if kept.any():
+                yield visits if kept.all() else visits.compress(kept)
 
 
-def _take_marks(part: Slice, marks: Array, of_backend: Array) -> Array:
+def _take_marks(visits: Array, marks: Array, of_backend: Array) -> Array:
     """Puts one backend's marks in place of the overall ones, and says which visits had one."""
     wanted = of_backend[marks["standing"]]
-    rows = owners_of(part.visits["backend_marks"])[wanted]
-    part.visits = part.visits.copy()
+    rows = owners_of(visits["backend_marks"])[wanted]
     for field in MARK.names or ():
-        part.visits[field][rows] = marks[field][wanted]
-    return np.bincount(rows, minlength=len(part.visits)) > 0
+        visits[field][rows] = marks[field][wanted]
+    return np.bincount(rows, minlength=len(visits)) > 0

@@ -1,14 +1,16 @@
 """Adds and erases reports together with their digests, inside the caller's transaction."""
 
 import json
+from codecs import BOM_UTF8
 from collections.abc import Sequence
 from itertools import chain
 from sqlite3 import Connection
 
+import msgspec
+
 from tailmark.collector.stores.base import Received
 from tailmark.collector.stores.sqlite_records import WORD, hash_of, pack_digest, words_layout
 from tailmark.collector.stores.sqlite_words import NO_WORKLOAD, WordNumbers
-from tailmark.core.codec import from_json
 from tailmark.core.fleet.digest import ASSET_TAGS, asset_key
 from tailmark.core.report import Report
 
@@ -65,7 +67,7 @@ def rebuild_digests(writer: Connection, numbers: WordNumbers) -> None:
 
 
 def _decoded(body: bytes) -> Report:
-    return from_json(Report, json.loads(body))
+    return msgspec.json.decode(body.removeprefix(BOM_UTF8), type=Report)
 
 
 def _precedence(one: Received) -> tuple[int, int]:
