@@ -20,6 +20,7 @@ const BENCHMARKS = {
   "snippet-size": "bench/snippet-size.ts",
   "snippet-stage": "bench/snippet-stage.ts",
   "snippet-startup": "bench/snippet-startup.ts",
+  fleet: "bench/fleet.py",
 };
 
 /** @typedef {import("./support/figure").Figure} Figure */

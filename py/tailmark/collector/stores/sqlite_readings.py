@@ -23,19 +23,19 @@ from tailmark.core.fleet.tally import Scope
 from tailmark.core.histogram import bucket_bounds_us, bucket_index
 from tailmark.core.report import Histogram, Series
 
-_REPORTS_AT_ONCE = 512
+_REPORTS_AT_ONCE = 384
 _LOWEST_INDEX = bucket_index(1)
 _BUCKETS = bucket_index(2**53) + 1 - _LOWEST_INDEX
 _FETCH = f"""
-    SELECT json_group_array(length(words)), {joined("words")},
-        json_group_array(length(readings)), {joined("readings")},
+    SELECT group_concat(length(words)), {joined("words")},
+        group_concat(length(readings)), {joined("readings")},
         {joined("bucket_indexes")}, {joined("bucket_counts")}
     FROM json_each(?) CROSS JOIN digests ON number = value
 """
 
 
 class Batch(NamedTuple):
-    reports: slice  # of those asked for
+    reports: Array  # positions among those asked for
     words: Array
     word_counts: Array
     rows: Array  # for each reading, its report's position among those asked for
@@ -47,6 +47,10 @@ class Batch(NamedTuple):
 @cache
 def _bounds_us() -> Array:
     return np.array([bucket_bounds_us(at + _LOWEST_INDEX) for at in range(_BUCKETS)], COUNT).T
+
+
+def _integers(listed: str) -> Array:
+    return np.fromstring(listed, np.intp, sep=",")
 
 
 class Readings:
@@ -67,15 +71,16 @@ class Readings:
         self._histograms = np.zeros(size * _BUCKETS)
 
     def batches(self, numbers: Array) -> Iterator[Batch]:
+        order = np.argsort(numbers)  # neighbours share pages
         for start in range(0, len(numbers), _REPORTS_AT_ONCE):
-            reports = slice(start, start + _REPORTS_AT_ONCE)
+            reports = order[start : start + _REPORTS_AT_ONCE]
             found = self._reader.execute(_FETCH, (json.dumps(numbers[reports].tolist()),))
             word_lengths, words, lengths, readings, indexes, counts = found.fetchone()
             yield Batch(
                 reports,
                 np.frombuffer(words, WORD),
-                np.array(json.loads(word_lengths)) // WORD.itemsize,
-                start + owners_of(np.array(json.loads(lengths)) // READING.itemsize),
+                _integers(word_lengths) // WORD.itemsize,
+                np.repeat(reports, _integers(lengths) // READING.itemsize),
                 np.frombuffer(readings, READING),
                 # Only a start-up total of centuries can lie outside.
                 (np.frombuffer(indexes, BUCKET_INDEX) - _LOWEST_INDEX).clip(0, _BUCKETS - 1),

@@ -110,7 +110,7 @@ class _Counting:
         cohorts, misses = np.zeros(len(counted), np.int64), np.zeros((3, len(visits)))
         judged = not self._scope.by_marks
         for batch in self._readings.batches(counted["number"]):
-            own = counted[batch.reports]
+            own = counted.take(batch.reports)
             cohorts[batch.reports] = self._cohorts.of_reports(own, batch.words, batch.word_counts)
             self._readings.pool(batch)
             if judged and counted is visits:

@@ -14,7 +14,7 @@ from tailmark.core.fleet.document import UNKNOWN
 from tailmark.core.fleet.tally import Scope
 
 # Bounds the memory of a query, whatever the size of the store.
-REPORTS_AT_ONCE = 16_384
+REPORTS_AT_ONCE = 32_768
 _INVENTORY = "inventory."
 
 

@@ -1,18 +1,15 @@
 """Adds and erases reports together with their digests, inside the caller's transaction."""
 
 import json
-from codecs import BOM_UTF8
 from collections.abc import Sequence
 from itertools import chain
 from sqlite3 import Connection
 
-import msgspec
-
 from tailmark.collector.stores.base import Received
 from tailmark.collector.stores.sqlite_records import WORD, hash_of, pack_digest, words_layout
 from tailmark.collector.stores.sqlite_words import NO_WORKLOAD, WordNumbers
+from tailmark.collector.stores.stored_report import stored_report
 from tailmark.core.fleet.digest import ASSET_TAGS, asset_key
-from tailmark.core.report import Report
 
 AMONG = "IN (SELECT value FROM json_each(?))"
 _ROWS_AT_ONCE = 64
@@ -61,13 +58,10 @@ def rebuild_digests(writer: Connection, numbers: WordNumbers) -> None:
     numbers.clear()
     stored = writer.execute("SELECT number, received_us, body FROM reports")
     while rows := stored.fetchmany(_ROWS_AT_ONCE):
-        # Checked when received; a limit that is stricter today must not drop them.
-        reports = {n: Received(_decoded(body), body, received_us) for n, received_us, body in rows}
+        reports = {
+            n: Received(stored_report(body), body, received_us) for n, received_us, body in rows
+        }
         _add_digests(writer, numbers, reports)
-
-
-def _decoded(body: bytes) -> Report:
-    return msgspec.json.decode(body.removeprefix(BOM_UTF8), type=Report)
 
 
 def _precedence(one: Received) -> tuple[int, int]:
