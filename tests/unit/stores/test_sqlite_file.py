@@ -107,3 +107,26 @@ def test_a_backup_overwrites_nothing(path):
         for target, cause in [(path, "exists"), (path / "inside", "Cannot write the backup")]:
             with pytest.raises(StoreError, match=cause):
                 store.backup(target)
+
+
+def test_readers_that_a_write_has_come_between_are_not_used_together(path, monkeypatch):
+    with opened(path) as store, closing(sqlite_file.SqliteFile(path)) as file:
+        with file.reading_together(2) as readers:
+            assert len(readers) == 2
+        reading = file.reading
+
+        def write_then_read():
+            store.put([received(sample_report())])
+            return reading()
+
+        monkeypatch.setattr(file, "reading", write_then_read)
+        with file.reading_together(2) as readers:
+            assert len(readers) == 1
+
+
+def test_the_largest_counts_do_not_wrap(path):
+    report = sample_report([2**53], deadline_us=2**53)
+    posts = [received(replace(report, id=f"{at:08x}{report.id[8:]}")) for at in range(1100)]
+    with opened(path) as store:
+        store.put(posts)
+        assert_holds(store, posts)
