@@ -5,12 +5,15 @@ import shutil
 import subprocess
 import sys
 import time
+import timeit
+from collections.abc import Callable
 from contextlib import closing
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
+import msgspec
 from starlette.applications import Starlette
 from starlette.requests import Request
 from starlette.responses import Response
@@ -20,6 +23,9 @@ from support.server import server
 
 from tailmark.cli.serve import spare_the_garbage_collector
 from tailmark.collector.stores import open_store
+from tailmark.core.fleet.digest import digest_of
+from tailmark.core.report import Report
+from tailmark.core.report_checks import check_report
 from tailmark.site.server import base_url, bind, run_in_foreground
 
 REPORT = Path("tests/fixtures/survey-report-1.json")
@@ -57,6 +63,21 @@ def load(url: str, template: Path, number: int) -> Run:
     # Time for the server to finish what wrk left unanswered, before the other side's turn.
     time.sleep(1)
     return Run(*map(int, output.splitlines()[-1].split()))
+
+
+def publish_costs() -> None:
+    """Where a report's time goes before the store gets it."""
+    body = REPORT.read_bytes()
+    decoder = msgspec.json.Decoder(Report)
+    report = decoder.decode(body)
+    steps: dict[str, Callable[[], object]] = {
+        "parsing": lambda: decoder.decode(body),
+        "checking": lambda: check_report(report),
+        "judging": lambda: digest_of(report, 0),
+    }
+    for name, step in steps.items():
+        best_s = min(timeit.repeat(step, number=20, repeat=20)) / 20
+        publish(f"one report: {name}", round(best_s * 1e6), " us")
 
 
 def measure(folder: Path) -> None:
