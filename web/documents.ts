@@ -41,6 +41,8 @@ export interface Result {
   notes: string[];
   conditions: Record<string, string | number | boolean | null>;
   clock_step_ms: number;
+  sections: Section[];
+  findings: Finding[];
 }
 
 export interface Manifest {
@@ -61,6 +63,7 @@ export interface ResolvedPlan {
   budgets: Budget[];
   workload_key: string;
   overrides: Record<string, string>;
+  rounds: number;
 }
 
 export interface FleetResult {
@@ -139,7 +142,7 @@ export interface Stage {
   labels: Record<string, string>;
   parent: string | null;
   startup: boolean;
-  role: "stage" | "part" | "mark" | "probe";
+  role: "stage" | "experiment" | "part" | "mark" | "probe";
   planned: number | null;
   count: number;
   failed: number;
@@ -179,6 +182,27 @@ export interface ExplainedFailure {
   detail: string;
 }
 
+export interface Section {
+  kind: string;
+  title: string;
+  labels: Record<string, string>;
+  summary: string;
+  columns: Column[];
+  rows: (Record<string, string | number | boolean | null>)[];
+  facts: Record<string, string | number | boolean | null>;
+}
+
+export interface Finding {
+  code: string;
+  title: string;
+  evidence: string;
+  cause: string;
+  remedy: string;
+  labels: Record<string, string>;
+  at_stake_ms: number | null;
+  per: "visit" | "request";
+}
+
 export interface Plan {
   workloads: Workload[];
   packages: string[];
@@ -194,6 +218,8 @@ export interface Plan {
   tags: Record<string, string>;
   device_id: boolean;
   managed: boolean;
+  rounds: number | null;
+  experiments: Experiments;
 }
 
 export interface Model {
@@ -234,6 +260,10 @@ export interface Choice {
 
 export interface Run {
   name: string;
+  labels: Record<string, string>;
+  stage: string;
+  load: Load;
+  batch: number | null;
   backend: "wasm" | "webgpu";
   step: Step;
   model: Model;
@@ -368,13 +398,37 @@ export interface Bar {
   facts: Record<string, string | number | boolean | null>;
 }
 
+export interface Column {
+  key: string;
+  title: string;
+  unit: "text" | "count" | "ms" | "share" | "ratio" | "bytes" | "rate" | "verdict";
+}
+
 export interface Workload {
   name: string;
   steps: Step[];
   backends: ("wasm" | "webgpu")[];
   load: Load;
-  threads: number | null;
+  threads: number[];
+  batch_sizes: number[];
   optional: boolean;
+}
+
+export interface Experiments {
+  soak_us: number | null;
+  idle_us: number | null;
+  idle_trials: number;
+  max_rate: boolean;
+  contention: ("cpu" | "memory" | "gc" | "gpu")[];
+  main_thread: boolean;
+  startups: number | null;
+  profile: boolean;
+  sweep: Sweep | null;
+}
+
+export interface Load {
+  kind: "closed" | "fixed" | "poisson";
+  rate: number | null;
 }
 
 export interface Step {
@@ -386,6 +440,7 @@ export interface Step {
   inputs: string | null;
 }
 
-export interface Load {
-  kind: "closed";
+export interface Sweep {
+  dim: string;
+  sizes: number[];
 }

@@ -1,16 +1,16 @@
 import type { Manifest, ResolvedPlan, Result } from "../documents";
 import { now } from "../probe/clock";
 import { readConditions } from "../probe/conditions";
-import { measureBackend } from "./backend";
+import { measureCandidates } from "./candidates";
 import { fetchBytes } from "./download";
 import { expectedWorkload } from "./expected";
-import { Stopped, toFailure } from "./failure";
+import { toFailure } from "./failure";
 import { readGpuName } from "./gpu";
 import { identify } from "./identity";
 import { loadPackages } from "./packages";
 import type { ProgressMeter } from "./progress";
 import { askPython, type Python, startPython } from "./python";
-import { Recorded, type Visit } from "./visit";
+import type { Visit } from "./visit";
 
 // A report goes out as each of these begins, so that a device that dies is counted, and where.
 const CHECKPOINTS = new Set([
@@ -22,6 +22,7 @@ const CHECKPOINTS = new Set([
   "session.create",
   "inference.first",
   "inference",
+  "request",
 ]);
 const CHECKPOINT_WAIT_MS = 250;
 // A long run must not be taken for a dead one.
@@ -50,22 +51,20 @@ export async function runSurvey(survey: Survey): Promise<void> {
   };
   visit.onStage = (name, labels) => {
     meter.stage(name, labels);
-    if (CHECKPOINTS.has(name)) sendCheckpoint();
+    if (CHECKPOINTS.has(name) || name.startsWith("experiment.")) sendCheckpoint();
   };
   const beforeSteadyState = async (): Promise<void> => {
     await Promise.race([checkpoint, new Promise((done) => setTimeout(done, CHECKPOINT_WAIT_MS))]);
   };
 
-  await carryOn(visit, async () => {
+  await visit.carryOn(async () => {
     await describeVisit(survey);
     const python = survey.python ?? (await startPython(visit, manifest));
     // Only a visit that did all of the plan's start-up has a time to first result.
     let awaitingFirstResult = !survey.python && (await loadPackages(visit, python, manifest));
-    const { runs } = await resolvePlan(survey, python);
+    const { runs, rounds } = await resolvePlan(survey, python);
     // Listed at once, so that a run that ends early is not judged on the candidates it reached.
-    for (const { name, backend } of runs) {
-      visit.recorder.seriesOf("runtime.load", { model: name, backend });
-    }
+    for (const { labels } of runs) visit.recorder.seriesOf("runtime.load", labels);
     const onFirstResult = (end_ms: number): void => {
       if (awaitingFirstResult) visit.recordFromStart("first_result", end_ms);
       awaitingFirstResult = false;
@@ -75,11 +74,7 @@ export async function runSurvey(survey: Survey): Promise<void> {
       if (now() - checkpoint_ms > HEARTBEAT_MS) sendCheckpoint();
     };
     const context = { ...survey, python, onFirstResult, beforeSteadyState, onTrials };
-    for (const [at, run] of runs.entries()) {
-      if (visit.stopped) break;
-      meter.beginRun(runs.length - at - 1);
-      await carryOn(visit, () => measureBackend(context, run));
-    }
+    await measureCandidates(context, runs, rounds, meter);
   });
   visit.report.state = visit.stopped ? "stopped" : "done";
 }
@@ -97,16 +92,6 @@ export function judge({ visit, python }: Survey): Result | null {
     const failure = toFailure(error, "unknown");
     visit.fail(failure.code, failure.message);
     return null;
-  }
-}
-
-async function carryOn(visit: Visit, work: () => Promise<void>): Promise<void> {
-  try {
-    await work();
-  } catch (error) {
-    if (error instanceof Recorded || error instanceof Stopped) return;
-    const failure = toFailure(error, "unknown");
-    visit.fail(failure.code, failure.message);
   }
 }
 

@@ -1,12 +1,12 @@
-import type { Labels, Series } from "../documents";
+import type { Series } from "../documents";
 import { now } from "../probe/clock";
-import { addFailed, addReading, toMicroseconds } from "../probe/series";
-import { Stopped, toFailure } from "./failure";
+import { addFailed, toMicroseconds } from "../probe/series";
+import { type FailureCode, Stopped, toFailure } from "./failure";
 import { wasHidden } from "./interruptions";
-import type { OrtWorker } from "./ort/client";
 import type { Block } from "./ort/protocol";
+import type { Rig } from "./rig";
 import { writeMeasure } from "./user-timing";
-import { Recorded, type Visit } from "./visit";
+import { Recorded } from "./visit";
 
 // The page counts, draws progress and hears the stop button between blocks, never within one.
 const BLOCK_MS = 500;
@@ -14,58 +14,72 @@ const MOST_TRIALS_IN_A_BLOCK = 50_000;
 // The browser never frees User Timing entries.
 const MOST_MEASURES = 5000;
 
+export type NextBlock = (mostTrials: number, longest_ms: number) => Promise<Block>;
+
+export const backToBack =
+  (rig: Rig): NextBlock =>
+  (mostTrials, longest_ms) =>
+    rig.worker.call("runBlock", [mostTrials, longest_ms]);
+
 export interface TrialsPlan {
   series: Series;
+  /** Until the series has this many, those that it has already included. */
   trials: number;
   cap_ms: number;
-  /** Given the time that the remaining trials should take. */
-  onBlock(remaining_ms: number): void;
+  /** Back to back by default. */
+  nextBlock?: NextBlock;
+  /** For each trial that completed undisturbed. */
+  onTrial?(block: Block, at: number): void;
 }
 
 /** Runs a fixed number of trials under a fixed time cap. What they show never ends them early. */
-export async function runTrials(visit: Visit, worker: OrtWorker, plan: TrialsPlan): Promise<void> {
-  const { series } = plan;
-  const samples: number[] = [];
-  visit.samples.set(series, samples);
+export async function runTrials(rig: Rig, plan: TrialsPlan): Promise<void> {
+  const { worker, context } = rig;
+  const { visit } = context;
+  const { series, nextBlock = backToBack(rig) } = plan;
   const measures: { start_ms: number; end_ms: number }[] = [];
 
   function count(block: Block): void {
     const failed = new Set(block.failed);
-    block.starts_ms.forEach((start_ms, at) => {
+    // A request that had to wait is late from the moment that it should have started.
+    (block.intended_ms ?? block.starts_ms).forEach((start_ms, at) => {
       const end_ms = block.ends_ms[at] as number;
       const trial = worker.onPageClock({ start_ms, end_ms });
       if (block.slept.includes(at) || wasHidden(trial.start_ms, trial.end_ms)) series.interrupted++;
       else if (failed.has(at)) addFailed(series);
       else {
-        const duration_us = toMicroseconds(end_ms - start_ms);
-        addReading(series, duration_us, visit.recorder.step_us);
-        samples.push(duration_us);
-        if (measures.length < MOST_MEASURES) measures.push(trial);
+        visit.addSample(series, toMicroseconds(end_ms - start_ms));
+        plan.onTrial?.(block, at);
+        if (series.count <= MOST_MEASURES) measures.push(trial);
       }
     });
     if (failed.size) visit.fail("trial_failed", block.firstError ?? "", series);
   }
 
+  visit.begin(series.name, series.labels);
+  await context.beforeSteadyState();
   const started_ms = now();
+  const before = series.count + series.failed;
   const trialsLeft = (): number => plan.trials - series.count - series.failed;
   const timeLeft_ms = (): number => started_ms + plan.cap_ms - now();
   try {
     while (trialsLeft() > 0 && timeLeft_ms() > 0) {
       const most = Math.min(trialsLeft(), MOST_TRIALS_IN_A_BLOCK);
-      const block = worker.call("runBlock", [most, Math.min(BLOCK_MS, timeLeft_ms())]);
-      count(await visit.watched(block, BLOCK_MS));
-      const each_ms = (now() - started_ms) / (plan.trials - trialsLeft());
-      plan.onBlock(Math.max(0, Math.min(timeLeft_ms(), each_ms * trialsLeft())));
+      count(await visit.watched(nextBlock(most, Math.min(BLOCK_MS, timeLeft_ms())), BLOCK_MS));
+      const each_ms = (now() - started_ms) / (plan.trials - before - trialsLeft());
+      context.onTrials(Math.max(0, Math.min(timeLeft_ms(), each_ms * trialsLeft())));
     }
   } catch (error) {
     if (error instanceof Stopped) throw error;
-    const failure = toFailure(error, "worker_crashed");
+    const { code, message } = toFailure(error, "worker_crashed");
     addFailed(series);
-    visit.fail(failure.code, failure.message, series);
+    // An experiment that fails does not undo the steady state before it.
+    const survivable: FailureCode = "experiment_failed";
+    visit.fail(series.name.startsWith("experiment.") ? survivable : code, message, series);
     throw new Recorded();
   } finally {
-    const labels: Labels = series.labels;
-    for (const { start_ms, end_ms } of measures)
-      writeMeasure(series.name, labels, start_ms, end_ms);
+    for (const { start_ms, end_ms } of measures) {
+      writeMeasure(series.name, series.labels, start_ms, end_ms);
+    }
   }
 }

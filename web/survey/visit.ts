@@ -2,6 +2,7 @@ import type { Labels, Series } from "../documents";
 import { calendarLead, now, SLEEP_THRESHOLD_MS } from "../probe/clock";
 import type { Observation } from "../probe/observation";
 import { createRecorder, type Recorder } from "../probe/recorder";
+import { addReading } from "../probe/series";
 import { Failure, type FailureCode, Stopped, toFailure } from "./failure";
 import { wasHidden } from "./interruptions";
 import { writeMeasure } from "./user-timing";
@@ -75,6 +76,27 @@ export class Visit {
     const series = this.recorder.seriesOf(name, labels);
     this.recorder.count(series, counted, slept || wasHidden(start_ms, end_ms));
     writeMeasure(name, labels, start_ms, end_ms);
+  }
+
+  addSample(series: Series, duration_us: number): void {
+    addReading(series, duration_us, this.recorder.step_us);
+    const samples = this.samples.get(series);
+    if (samples) samples.push(duration_us);
+    else this.samples.set(series, [duration_us]);
+  }
+
+  /** Whatever goes wrong in `work` ends up in the report. Says whether it ran to its end. */
+  async carryOn(work: () => Promise<void>): Promise<boolean> {
+    try {
+      await work();
+      return true;
+    } catch (error) {
+      if (!(error instanceof Recorded || error instanceof Stopped)) {
+        const failure = toFailure(error, "unknown");
+        this.fail(failure.code, failure.message);
+      }
+      return false;
+    }
   }
 
   fail(code: FailureCode, detail: string, series?: Series): void {

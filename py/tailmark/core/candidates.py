@@ -7,6 +7,8 @@ from tailmark.core.failures import is_fatal
 from tailmark.core.report import Budget, Labels, Series
 from tailmark.core.result import ExplainedFailure, Stage, Verdict
 
+_CANDIDATE_LABELS = ("model", "backend", "threads", "batch")
+
 
 @dataclass(slots=True)
 class Standing:
@@ -37,14 +39,11 @@ class Standing:
 
 def candidate_labels(series: Sequence[Series]) -> list[Labels]:
     """In order of appearance; one without labels where no series names a backend."""
-    pairs = [
-        (one.labels.get("model"), one.labels["backend"])
-        for one in series
-        if "backend" in one.labels
-    ]
+    named = (one.labels for one in series if "backend" in one.labels)
+    found = dict.fromkeys(tuple(map(labels.get, _CANDIDATE_LABELS)) for labels in named)
     return [
-        {"backend": backend} if model is None else {"model": model, "backend": backend}
-        for model, backend in dict.fromkeys(pairs)
+        {key: value for key, value in zip(_CANDIDATE_LABELS, values, strict=True) if value}
+        for values in found
     ] or [{}]
 
 

@@ -14,12 +14,15 @@ from tailmark.core.candidates import (
     standing_of,
 )
 from tailmark.core.errors import ReportError
+from tailmark.core.evidence import Evidence
 from tailmark.core.failures import explain_failure
+from tailmark.core.findings import findings_of
 from tailmark.core.misses import count_misses
 from tailmark.core.notes import notes_on
 from tailmark.core.report import Budget, Labels, Report, Series
 from tailmark.core.requests import in_reading_order, is_derived
 from tailmark.core.result import Candidate, Check, Result, Stage, Waterfall
+from tailmark.core.sections import sections_of
 from tailmark.core.sentences import verdict_sentence
 from tailmark.core.series import merge_series, series_from_samples
 from tailmark.core.stages import STARTUP_STAGES, describe_stage
@@ -89,6 +92,10 @@ def judge(
     stopped = any(report.state == "stopped" for report in unfinished)
     could_not_run = all(candidate.could_not_run for candidate in judged)
     of_a_period = live and best.verdict is not None and not could_not_run
+    waterfall = draw_waterfall(reports[0]) if len(reports) == 1 else Waterfall([], None, None)
+    evidence = Evidence(
+        reports, budgets, series, stages, judged, failures, waterfall, clock_step_us
+    )
     return Result(
         verdict=best.verdict,
         sentence=f"{best.sentence} {_LIVE}" if of_a_period else best.sentence,
@@ -97,7 +104,7 @@ def judge(
         reports=len(reports),
         candidates=[one for one in judged if one.labels],
         stages=stages,
-        waterfall=draw_waterfall(reports[0]) if len(reports) == 1 else Waterfall([], None, None),
+        waterfall=waterfall,
         failures=failures,
         errors=[] if stopped else _errors(budgets, stages, judged),
         notes=notes_on(reports, stages),
@@ -107,6 +114,8 @@ def judge(
             if all(report.conditions.get(key) == value for report in reports)
         },
         clock_step_ms=clock_step_us / 1000,
+        sections=sections_of(evidence),
+        findings=findings_of(evidence),
     )
 
 

@@ -3,24 +3,26 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
-from tailmark.core.plan import Plan
+from tailmark.core.plan import Load, Plan
 from tailmark.core.report import Budget
-from tailmark.core.stages import HEADLINE_STAGE
 from tailmark.core.table import whole
-from tailmark.core.units import parse_confidence, parse_duration_us, parse_share
+from tailmark.core.units import parse_confidence, parse_duration_us, parse_rate, parse_share
 
 MOST_TRIALS = 10_000_000
 read_trials = whole(1, MOST_TRIALS)
 
 
 def override_numbers(plan: Plan, given: Mapping[str, object], prefix: str = "") -> Plan:
-    """`deadline` and `miss_rate` change the budget on inference; `confidence` every budget."""
+    """`deadline` and `miss_rate` change the headline budget; `confidence` every budget."""
 
     def name(key: str) -> str:
         return prefix + key.replace("_", "-") if prefix else key
 
     plan = replace(plan, budgets=[replace(budget) for budget in plan.budgets])
-    headline = [budget for budget in plan.budgets if budget.stage == HEADLINE_STAGE]
+    if "rate" in given:
+        _pace(plan, parse_rate(given["rate"], name("rate")))
+    stage = plan.headline_stage
+    headline = [budget for budget in plan.budgets if budget.stage == stage]
     if "trials" in given:
         plan.trials = read_trials(given["trials"], name("trials"))
     if "time_cap" in given:
@@ -39,7 +41,19 @@ def override_numbers(plan: Plan, given: Mapping[str, object], prefix: str = "") 
         deadline_us = parse_duration_us(given["deadline"], name("deadline"))
         # One budget takes the place of them all, with the strictest one's miss rate.
         like: Plan | Budget = min(headline, key=lambda budget: budget.miss_rate, default=plan)
-        others = [budget for budget in plan.budgets if budget.stage != HEADLINE_STAGE]
-        plan.budgets = [Budget(HEADLINE_STAGE, deadline_us, like.miss_rate, like.confidence)]
+        others = [budget for budget in plan.budgets if budget.stage != stage]
+        plan.budgets = [Budget(stage, deadline_us, like.miss_rate, like.confidence)]
         plan.budgets += others
     return plan
+
+
+def _pace(plan: Plan, rate: float) -> None:
+    """The deadline follows to the whole request: on the model alone it would ignore the queue."""
+    before = plan.headline_stage
+    plan.workloads = [
+        replace(one, load=Load("poisson" if one.load.kind == "poisson" else "fixed", rate))
+        for one in plan.workloads
+    ]
+    for budget in plan.budgets:
+        if budget.stage == before:
+            budget.stage = plan.headline_stage

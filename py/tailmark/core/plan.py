@@ -7,6 +7,10 @@ from tailmark.core.report import Budget, Labels
 
 Backend = Literal["wasm", "webgpu"]
 BACKENDS: tuple[Backend, ...] = ("wasm", "webgpu")
+LoadKind = Literal["closed", "fixed", "poisson"]
+LOAD_KINDS: tuple[LoadKind, ...] = ("closed", "fixed", "poisson")
+Contention = Literal["cpu", "memory", "gc", "gpu"]
+CONTENTIONS: tuple[Contention, ...] = ("cpu", "memory", "gc", "gpu")
 # The first is measured when a plan names no model; the page offers all of them.
 BUNDLED_MODELS = ("keyword-spotter", "autoencoder", "mobilenet")
 
@@ -25,7 +29,31 @@ class Step:
 
 @dataclass(slots=True)
 class Load:
-    kind: Literal["closed"] = "closed"
+    """Closed: each request starts when the last ends. Otherwise they arrive at `rate` a second."""
+
+    kind: LoadKind = "closed"
+    rate: float | None = None
+
+
+@dataclass(slots=True)
+class Sweep:
+    dim: str
+    sizes: list[int]
+
+
+@dataclass(slots=True)
+class Experiments:
+    """Run on each candidate after its steady state. They explain a verdict, and never change it."""
+
+    soak_us: int | None = None
+    idle_us: int | None = None
+    idle_trials: int = 5
+    max_rate: bool = False
+    contention: list[Contention] = field(default_factory=list)
+    main_thread: bool = False
+    startups: int | None = None
+    profile: bool = False
+    sweep: Sweep | None = None
 
 
 @dataclass(slots=True)
@@ -34,7 +62,9 @@ class Workload:
     steps: list[Step]
     backends: list[Backend] = field(default_factory=lambda: list(BACKENDS))
     load: Load = field(default_factory=Load)
-    threads: int | None = None  # None leaves it to the runtime
+    # Each is a candidate. Empty leaves it to the runtime, or to the step's own sizes.
+    threads: list[int] = field(default_factory=list)
+    batch_sizes: list[int] = field(default_factory=list)
     # Offered on the page, and run only when the URL asks for it.
     optional: bool = False
 
@@ -58,3 +88,15 @@ class Plan:
     device_id: bool = True
     # Ask a managed Chromebook for its asset id, serial number and location.
     managed: bool = False
+    # Candidates take turns this many times. None: several where the plan lists alternatives.
+    rounds: int | None = None
+    experiments: Experiments = field(default_factory=Experiments)
+
+    @property
+    def headline_stage(self) -> str:
+        """What `deadline` is about: the whole request, where there is more to it than a model."""
+        whole = any(
+            one.load.kind != "closed" or [step.kind for step in one.steps] != ["onnx"]
+            for one in self.workloads
+        )
+        return "request" if whole else "inference"

@@ -6,35 +6,37 @@ from dataclasses import replace
 from sys import float_info
 
 from tailmark.core.errors import PlanError
+from tailmark.core.experiments_document import read_experiments
 from tailmark.core.overrides import override_numbers, read_trials
 from tailmark.core.plan import (
     BACKENDS,
     BUNDLED_MODELS,
+    LOAD_KINDS,
     Backend,
     Load,
+    LoadKind,
     Plan,
     Step,
     Workload,
 )
 from tailmark.core.report import Budget
-from tailmark.core.stages import HEADLINE_STAGE
-from tailmark.core.table import Table, list_of, one_of, table_of, text, whole
-from tailmark.core.units import parse_confidence, parse_duration_us, parse_share
+from tailmark.core.table import Table, list_of, one_of, switch, table_of, text, whole
+from tailmark.core.units import parse_confidence, parse_duration_us, parse_rate, parse_share
 
 _STEP_KEYS = ("model", "dims", "shapes", "ranges", "inputs")
-_WORKLOAD_KEYS = ("backends", "threads", "load")
+_WORKLOAD_KEYS = ("backends", "threads", "batch", "load")
 _PLAN_KEYS = (
     *("packages", "workload", "budget", "deadline", "miss_rate", "confidence"),
     *("trials", "warmup", "time_cap", "timeout", "seed", "survey", "tags"),
-    *("device_id", "managed"),
+    *("device_id", "managed", "rounds", "experiments"),
 )
 _MOST_WORKLOADS = 8  # each backend of each adds a dozen series to a report that holds 256
 _MOST_BUDGETS = 32
 _name = text(100)
 _reference = text(4096)
 _size = whole(0, 2**31 - 1)
-_threads = whole(1, 64)
-_switch = one_of([True, False])
+_threads = list_of(whole(1, 64))
+_batch_sizes = list_of(whole(1, 4096))
 
 
 def read_plan(document: Mapping[str, object], flags: Mapping[str, str]) -> Plan:
@@ -50,11 +52,15 @@ def read_plan(document: Mapping[str, object], flags: Mapping[str, str]) -> Plan:
     plan.seed = top.get("seed", whole(0, 2**32 - 1), plan.seed)
     plan.survey = top.get("survey", _name, None)
     plan.tags = top.get("tags", table_of(_label, most=16), {})
-    plan.device_id = top.get("device_id", _switch, plan.device_id)
-    plan.managed = top.get("managed", _switch, plan.managed)
+    plan.device_id = top.get("device_id", switch, plan.device_id)
+    plan.managed = top.get("managed", switch, plan.managed)
+    plan.rounds = top.get("rounds", whole(1, 100), None)
+    plan.experiments = top.get("experiments", read_experiments, plan.experiments)
     plan.budgets = top.get("budget", list_of(lambda value, key: _budget(value, key, plan)), [])
     if deadline_us := top.get("deadline", parse_duration_us, None):
-        plan.budgets.insert(0, Budget(HEADLINE_STAGE, deadline_us, plan.miss_rate, plan.confidence))
+        plan.budgets.insert(
+            0, Budget(plan.headline_stage, deadline_us, plan.miss_rate, plan.confidence)
+        )
     if len(plan.budgets) > _MOST_BUDGETS:
         raise PlanError(f"The plan has {len(plan.budgets)} budgets. Keep {_MOST_BUDGETS} at most.")
     return override_numbers(plan, flags, prefix="--")
@@ -112,7 +118,8 @@ def _settings(table: Table, inherited: Workload) -> Workload:
     return replace(
         inherited,
         backends=table.get("backends", _backends, inherited.backends),
-        threads=table.get("threads", _threads, inherited.threads),
+        threads=list(dict.fromkeys(table.get("threads", _threads, inherited.threads))),
+        batch_sizes=list(dict.fromkeys(table.get("batch", _batch_sizes, inherited.batch_sizes))),
         load=table.get("load", _load, inherited.load),
     )
 
@@ -149,8 +156,12 @@ def _backends(value: object, key: str) -> list[Backend]:
 
 
 def _load(value: object, key: str) -> Load:
-    Table(value, key, ("kind",)).require("kind", one_of(["closed"]))
-    return Load()
+    table = Table(value, key, ("kind", "rate"))
+    usual: LoadKind = "fixed" if "rate" in table.values else "closed"
+    kind = table.get("kind", one_of(LOAD_KINDS), usual)
+    if kind == "closed" and "rate" in table.values:
+        raise PlanError(f'{key} is closed, which has no rate. Make its kind "fixed" or "poisson".')
+    return Load(kind, None if kind == "closed" else table.require("rate", parse_rate))
 
 
 def _range(value: object, key: str) -> tuple[float, float]:
@@ -169,7 +180,7 @@ def _label(value: object, key: str) -> str:
 def _budget(value: object, key: str, plan: Plan) -> Budget:
     table = Table(value, key, ("stage", "deadline", "miss_rate", "confidence", "labels"))
     return Budget(
-        table.get("stage", _name, HEADLINE_STAGE),
+        table.get("stage", _name, plan.headline_stage),
         table.require("deadline", parse_duration_us),
         table.get("miss_rate", parse_share, plan.miss_rate),
         table.get("confidence", parse_confidence, plan.confidence),

@@ -8,10 +8,13 @@ from tailmark.core.result import Role, Stage
 REQUEST = "request"
 QUEUE = "request.queue"
 UNACCOUNTED = "request.unaccounted"
+EXPERIMENT_PREFIX = "experiment."
 ONMISS_LATENESS = "onmiss.lateness"
 
 
 def role_of(series: Series) -> Role:
+    if series.name.startswith(EXPERIMENT_PREFIX):
+        return "experiment"
     if series.name == ONMISS_LATENESS:
         return "probe"
     if series.facts.get("mark"):
@@ -21,7 +24,7 @@ def role_of(series: Series) -> Role:
 
 def is_derived(stage: Stage) -> bool:
     """It explains other stages, and is no work of the app's: never a headline."""
-    return stage.name in (QUEUE, UNACCOUNTED, ONMISS_LATENESS)
+    return stage.role == "experiment" or stage.name in (QUEUE, UNACCOUNTED, ONMISS_LATENESS)
 
 
 def in_reading_order(stages: Sequence[Stage]) -> list[Stage]:
@@ -30,7 +33,7 @@ def in_reading_order(stages: Sequence[Stage]) -> list[Stage]:
 
     def place(at: int) -> tuple[int, int]:
         stage = stages[at]
-        if stage.role == "probe":
+        if stage.role in ("probe", "experiment"):
             return len(stages), 0
         # A part takes its request's labels, and may add its own.
         owners = [

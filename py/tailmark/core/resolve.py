@@ -4,26 +4,33 @@ import json
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from hashlib import sha256
+from typing import cast
 
 from tailmark.core.candidates import bears_on
 from tailmark.core.codec import to_json
 from tailmark.core.confidence import DEFAULT_MISSES_ALLOWED, trials_needed
+from tailmark.core.errors import PlanError
 from tailmark.core.manifest import Asset, Choice, Manifest, Model
 from tailmark.core.overrides import MOST_TRIALS, override_numbers
-from tailmark.core.plan import Backend, Plan, Step, Workload
+from tailmark.core.plan import Backend, Load, Plan, Step, Workload
 from tailmark.core.report import Budget, Labels
-from tailmark.core.stages import HEADLINE_STAGE
 from tailmark.core.table import one_of, text
 
 # A link is not trusted: it chooses among what the plan offers, and sets bounded numbers.
-URL_PARAMETERS = ("model", "backend", "trials", "deadline", "miss_rate", "confidence")
+URL_PARAMETERS = ("model", "backend", "trials", "rate", "deadline", "miss_rate", "confidence")
+_MOST_CANDIDATES = 16
+_USUAL_ROUNDS = 4
 
 
 @dataclass(slots=True)
 class Run:
-    """One model on one backend."""
+    """One candidate: a workload on a backend, with a thread count and a batch size."""
 
     name: str
+    labels: Labels
+    stage: str  # the series of its steady state
+    load: Load
+    batch: int | None
     backend: Backend
     step: Step
     model: Model
@@ -38,6 +45,7 @@ class ResolvedPlan:
     budgets: list[Budget]
     workload_key: str
     overrides: Labels
+    rounds: int
 
 
 def resolve(manifest: Manifest, parameters: Mapping[str, str]) -> ResolvedPlan:
@@ -47,37 +55,57 @@ def resolve(manifest: Manifest, parameters: Mapping[str, str]) -> ResolvedPlan:
     overrides = {key: text(100)(spelled[key], key) for key in URL_PARAMETERS if spelled.get(key)}
     plan = override_numbers(manifest.plan, overrides)
     chosen = _chosen(plan, overrides)
-    candidates = [
-        (workload, backend, {"model": workload.name, "backend": backend})
-        for workload in chosen
-        for backend in workload.backends
-    ]
-    offered = [
-        {"model": workload.name, "backend": backend}
-        for workload in plan.workloads
-        for backend in workload.backends
-    ]
+    candidates = [(one, labels) for one in chosen for labels in _candidates(one)]
+    if len(candidates) > _MOST_CANDIDATES:
+        raise PlanError(
+            f"The plan has {len(candidates)} candidates, and a report holds {_MOST_CANDIDATES}. "
+            "List fewer models, backends, threads or batch sizes."
+        )
+    offered = [labels for workload in plan.workloads for labels in _candidates(workload)]
     # A budget for a candidate that the URL left out goes with it. One that fits no candidate at
     # all stays, to be reported as never having appeared.
     budgets = [
         budget
         for budget in plan.budgets + _default_budgets(plan, chosen, manifest)
-        if any(bears_on(budget.labels, labels) for _, _, labels in candidates)
+        if any(bears_on(budget.labels, labels) for _, labels in candidates)
         or not any(bears_on(budget.labels, labels) for labels in offered)
     ]
     runs = [
         Run(
             name=workload.name,
-            backend=backend,
+            labels=labels,
+            stage=plan.headline_stage,
+            load=workload.load,
+            batch=_number(labels, "batch"),
+            backend=cast(Backend, labels["backend"]),
             step=workload.steps[0],
             model=manifest.models[workload.steps[0].model],
             inputs=manifest.inputs.get(workload.steps[0].inputs or ""),
-            threads=workload.threads,
+            threads=_number(labels, "threads"),
             trials=plan.trials or _trials_for(labels, budgets, plan),
         )
-        for workload, backend, labels in candidates
+        for workload, labels in candidates
     ]
-    return ResolvedPlan(runs, budgets, _workload_key(manifest, runs), overrides)
+    # A model's two backends are not held in memory together unless the plan asks for it.
+    alternatives = len(runs) > len({run.backend for run in runs})
+    rounds = plan.rounds or (_USUAL_ROUNDS if alternatives else 1)
+    return ResolvedPlan(runs, budgets, _workload_key(manifest, runs), overrides, rounds)
+
+
+def _candidates(workload: Workload) -> list[Labels]:
+    """Threads only tell wasm's candidates apart: a GPU does not use them."""
+    return [
+        {"model": workload.name, "backend": backend}
+        | ({"threads": str(threads)} if threads else {})
+        | ({"batch": str(batch)} if batch else {})
+        for backend in workload.backends
+        for threads in (workload.threads if backend == "wasm" else []) or [0]
+        for batch in workload.batch_sizes or [0]
+    ]
+
+
+def _number(labels: Labels, name: str) -> int | None:
+    return int(labels[name]) if name in labels else None
 
 
 def choices(manifest: Manifest) -> list[Choice]:
@@ -108,19 +136,21 @@ def _default_budgets(plan: Plan, workloads: list[Workload], manifest: Manifest) 
     for workload in workloads:
         labels = {"model": workload.name}
         deadline_us = manifest.models[workload.steps[0].model].default_deadline_us
-        if deadline_us and not _headline_budgets(plan.budgets, labels):
+        if deadline_us and not _headline_budgets(plan, plan.budgets, labels):
             defaults.append(
-                Budget(HEADLINE_STAGE, deadline_us, plan.miss_rate, plan.confidence, labels)
+                Budget(plan.headline_stage, deadline_us, plan.miss_rate, plan.confidence, labels)
             )
     return defaults
 
 
-def _headline_budgets(budgets: list[Budget], labels: Labels) -> list[Budget]:
-    return [one for one in budgets if one.stage == HEADLINE_STAGE and bears_on(one.labels, labels)]
+def _headline_budgets(plan: Plan, budgets: list[Budget], labels: Labels) -> list[Budget]:
+    return [
+        one for one in budgets if one.stage == plan.headline_stage and bears_on(one.labels, labels)
+    ]
 
 
 def _trials_for(labels: Labels, budgets: list[Budget], plan: Plan) -> int:
-    limits: list[Budget | Plan] = [*_headline_budgets(budgets, labels)] or [plan]
+    limits: list[Budget | Plan] = [*_headline_budgets(plan, budgets, labels)] or [plan]
     needed = max(
         trials_needed(limit.miss_rate, DEFAULT_MISSES_ALLOWED, limit.confidence) for limit in limits
     )
@@ -139,6 +169,8 @@ def _workload_key(manifest: Manifest, runs: list[Run]) -> str:
                 "name": run.name,
                 "backend": run.backend,
                 "threads": run.threads,
+                "batch": run.batch,
+                "load": to_json(run.load),
                 "model": run.model.file.sha256,
                 "external": sorted(asset.sha256 for asset in run.model.external.values()),
                 "inputs": run.inputs and run.inputs.sha256,

@@ -1,6 +1,6 @@
 """The result: conclusions derived from reports. None means unknown, never zero."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 from tailmark.core.report import Facts, Labels, State
@@ -8,7 +8,7 @@ from tailmark.core.report import Facts, Labels, State
 Verdict = Literal["pass", "fail", "inconclusive"]
 # A part runs within a request. A mark is a time from a request's start, and no part of it.
 # "probe" is the snippet's measure of itself.
-Role = Literal["stage", "part", "mark", "probe"]
+Role = Literal["stage", "experiment", "part", "mark", "probe"]
 
 
 @dataclass(slots=True)
@@ -126,6 +126,42 @@ class ExplainedFailure:
 
 
 @dataclass(slots=True)
+class Column:
+    key: str
+    title: str
+    # A share is a fraction; a rate is per second; a verdict is a Verdict.
+    unit: Literal["text", "count", "ms", "share", "ratio", "bytes", "rate", "verdict"]
+
+
+@dataclass(slots=True)
+class Section:
+    """A table that explains the verdict, with what it shows in a sentence or two."""
+
+    kind: str
+    title: str
+    labels: Labels  # of the candidate that it is about
+    summary: str
+    columns: list[Column]
+    rows: list[Facts]  # by Column.key; None is unknown
+    # The summary's figures, for programs.
+    facts: Facts
+
+
+@dataclass(slots=True)
+class Finding:
+    code: str
+    title: str
+    evidence: str
+    cause: str
+    remedy: str
+    labels: Labels
+    # What mending it could save: once a visit, or on each request. None where it limits what is
+    # known, and costs no time.
+    at_stake_ms: float | None
+    per: Literal["visit", "request"]
+
+
+@dataclass(slots=True)
 class Result:
     verdict: Verdict | None
     # The verdict in one sentence, for someone who is no statistician.
@@ -145,3 +181,5 @@ class Result:
     conditions: Facts
     # A reading of 0 is shown as "< this".
     clock_step_ms: float
+    sections: list[Section] = field(default_factory=list)
+    findings: list[Finding] = field(default_factory=list)  # most time at stake first

@@ -97,3 +97,6 @@ def table_of(read_item: Reader[T], most: int = 256) -> Reader[dict[str, T]]:
         }
 
     return read
+
+
+switch = one_of([True, False])

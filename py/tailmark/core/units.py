@@ -30,6 +30,14 @@ def parse_duration_us(value: object, key: str) -> int:
     return duration_us
 
 
+def parse_rate(value: object, key: str) -> float:
+    """Requests a second: 100, '100/s' or '100Hz'."""
+    amount, unit = _split(value) or (Decimal(0), "")
+    if unit not in ("", "/s", "hz", "fps") or not Decimal("0.1") <= amount <= 10**5:
+        raise PlanError(f"{key} is {value!r}. Give requests a second, from 0.1 to 100000.")
+    return float(amount)
+
+
 def parse_share(value: object, key: str) -> float:
     """'1%' or 0.01."""
     quantity = _split(value)

@@ -18,6 +18,8 @@ export interface Feed {
 
 /** Consecutive trials, on the worker's clock. */
 export interface Block {
+  /** When each should have started, where requests arrive on a schedule. */
+  intended_ms?: Float64Array;
   starts_ms: Float64Array;
   ends_ms: Float64Array;
   /** By position in the block. */

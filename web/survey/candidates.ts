@@ -1,0 +1,42 @@
+import type { Run } from "../documents";
+import { runExperiments } from "./experiments";
+import type { ProgressMeter } from "./progress";
+import { buildRig, type Rig, type RigContext } from "./rig";
+import { runRound, warmUp } from "./steady";
+
+/**
+ * With one round, each candidate has the device to itself from start to end. With more, all are
+ * loaded and then take turns, so that heat and background work fall on them alike.
+ */
+export async function measureCandidates(
+  context: RigContext,
+  runs: Run[],
+  rounds: number,
+  meter: ProgressMeter,
+): Promise<void> {
+  const { visit } = context;
+  const groups = rounds > 1 ? [runs] : runs.map((run) => [run]);
+  for (const [at, group] of groups.entries()) {
+    meter.beginRun(groups.length - at - 1);
+    const rigs = new Set<Rig>();
+    /** A rig that fails is out; the others go on. */
+    const withEach = async (order: Rig[], work: (rig: Rig) => Promise<void>): Promise<void> => {
+      for (const rig of order) {
+        if (visit.stopped || (await visit.carryOn(() => work(rig)))) continue;
+        rig.worker.close();
+        rigs.delete(rig);
+      }
+    };
+    for (const run of group) {
+      if (!visit.stopped)
+        await visit.carryOn(async () => void rigs.add(await buildRig(context, run)));
+    }
+    await withEach([...rigs], warmUp);
+    for (let round = 1; round <= rounds; round++) {
+      const order = round % 2 ? [...rigs] : [...rigs].reverse();
+      await withEach(order, (rig) => runRound(rig, round, rounds));
+    }
+    await withEach([...rigs], runExperiments);
+    for (const rig of rigs) rig.worker.close();
+  }
+}
