@@ -1,8 +1,10 @@
 import asyncio
+import gc
 import gzip
 import json
 import threading
-from contextlib import closing
+import weakref
+from contextlib import closing, suppress
 
 import httpx
 import pytest
@@ -149,3 +151,23 @@ def test_reports_wait_for_the_disk_and_share_a_flush(monkeypatch):
 
     asyncio.run(post_during_a_flush())
     assert batches == [1, 9]
+
+
+def test_a_failed_write_leaves_no_report_for_the_garbage_collector():
+    class FullDisk:
+        def put(self, batch):
+            raise StoreError("full")
+
+    async def post():
+        commit, received = group_commit.GroupCommit(FullDisk()), Received(sample_report(), GOOD, 0)
+        with suppress(StoreError):
+            await commit.put(received)
+        # The writer's thread lets go of the batch before it takes other work.
+        await asyncio.wrap_future(commit._thread.submit(int))
+        return weakref.ref(received)
+
+    gc.disable()
+    try:
+        assert asyncio.run(post())() is None
+    finally:
+        gc.enable()

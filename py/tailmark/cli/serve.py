@@ -29,8 +29,8 @@ if TYPE_CHECKING:
 
 DEFAULT_PORT = 8000
 EVERY_INTERFACE = "0.0.0.0"
-# More than all the reports that wait for one flush hold.
-ALLOCATIONS_BETWEEN_COLLECTIONS = 500_000
+# About what a hundred reports hold. Python's default is less than one's.
+ALLOCATIONS_BETWEEN_COLLECTIONS = 70_000
 
 PLAIN_HTTP_WARNING = (
     "Warning: other devices get no WebGPU, no threads and a coarse clock over plain HTTP, which is "

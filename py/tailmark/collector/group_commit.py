@@ -15,7 +15,8 @@ class _Batch:
     reports: list[Received] = field(default_factory=list)
     bytes: int = 0
     finished: asyncio.Event = field(default_factory=asyncio.Event)
-    error: Exception | None = None
+    # Text, since an exception's traceback would keep the batch alive in a cycle.
+    error: str | None = None
 
 
 class GroupCommit:
@@ -37,7 +38,7 @@ class GroupCommit:
             self._writing = asyncio.create_task(self._write_batches())
         await batch.finished.wait()
         if batch.error is not None:
-            raise StoreError(str(batch.error)) from batch.error
+            raise StoreError(batch.error)
 
     async def _write_batches(self) -> None:
         loop = asyncio.get_running_loop()
@@ -46,5 +47,5 @@ class GroupCommit:
             try:
                 await loop.run_in_executor(self._thread, self._store.put, batch.reports)
             except Exception as error:  # of any kind: every waiting sender must hear of it
-                batch.error = error
+                batch.error = str(error) or repr(error)
             batch.finished.set()
