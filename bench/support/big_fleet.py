@@ -64,6 +64,8 @@ def templates(source: Source) -> list[Digest]:
             typical_us = (4000 + 700 * (at // RUNS_A_GPU)) * random.lognormal(0, 0.2)
             samples = (typical_us * random.lognormal(0, 0.1, trials)).astype(int).tolist()
             stage, candidate = report.budgets[0].stage, {"model": "m", "backend": backend}
+            if report.source != "survey":
+                del candidate["model"]  # or the stage would be named after it
             report.series.append(series_from_samples(stage, samples, _DEADLINE_US, 5, candidate))
         if random.random() < 0.02:
             report.state, report.last_stage = "running", "inference"

@@ -190,3 +190,22 @@ def test_the_demo_is_a_possible_fleet_that_says_it_is_simulated(store, monkeypat
     assert {one.shares.verdict for one in fleet.cohorts} == {"pass", "fail", "inconclusive"}
     assert fleet.inventory.reported == fleet.shares.devices < fleet.inventory.listed
     assert all(ask(store, workload=one.id).simulated for one in fleet.workloads)
+
+
+@pytest.mark.parametrize(("label", "named"), [("model", {}), ("kind", {"kind": "slow"})])
+def test_a_busy_quick_kind_of_request_does_not_hide_a_slow_one(store, client, label, named):
+    series = [
+        series_from_samples("predict", [1000] * 5000, labels={label: "quick"}),
+        series_from_samples("predict", [90_000] * 10, labels={label: "slow"}),
+    ]
+    budgets = [Budget("predict", 50_000, labels=named)]
+    report = sample_report(source="snippet", series=series, spans=[], budgets=budgets)
+    put(store, report)
+    slow = f"predict ({label}=slow)"
+    fleet = ask(store, stage=slow)
+    assert (fleet.query.deadline_us, fleet.shares.failed) == (50_000, 1)
+    assert f"does not cover predict ({label}=quick)" in " ".join(fleet.notes)
+    assert "does not cover" in " ".join(ask(store).notes)
+    assert ask(store, stage="predict").query.stage == f"predict ({label}=quick)"
+    moved = client.get(f"/v1/reports/{report.id}/result", params={"stage": slow, "deadline": "5ms"})
+    assert [one["verdict"] for one in moved.json()["stages"]] == [None, "fail"]

@@ -1,6 +1,6 @@
 """Chooses among a store's workloads, and names them."""
 
-from tailmark.collector.fleet_report import stored_report
+from tailmark.collector.fleet_report import report_in
 from tailmark.collector.stores import Store, StoredWorkload
 from tailmark.core.errors import TailmarkError
 from tailmark.core.fleet.document import WorkloadChoice
@@ -20,7 +20,7 @@ def with_examples(
     return [
         (one, example)
         for one in ranked[:_MOST_LISTED]
-        if (example := stored_report(store, one.example_id))  # unless deleted a moment ago
+        if (example := report_in(store, one.example_id))  # unless deleted a moment ago
     ]
 
 

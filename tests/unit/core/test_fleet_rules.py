@@ -21,7 +21,10 @@ def survey(samples_us=FAST, at_us=0, **changes):
 
 
 def visit(samples_us, device_id="d", **changes):
-    return survey(samples_us, source="snippet", device_id=device_id, **changes)
+    report = sample_report(samples_us, source="snippet", device_id=device_id, **changes)
+    for series in report.series:  # with a model, the stage would be named after it
+        series.labels = {key: value for key, value in series.labels.items() if key != "model"}
+    return digest_of(report, 0)
 
 
 def tally(*digests, inventory=None, **changes):

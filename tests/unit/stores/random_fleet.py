@@ -97,7 +97,7 @@ def _report(random):
     ]
     failures = []
     for backend in random.choice([["wasm"], ["wasm", "webgpu"], ["wasm", "webgpu"], []]):
-        labels = {"model": "m", "backend": backend}
+        labels = {"backend": backend} | ({"model": "m"} if source == "survey" else {})
         trials = random.choice([0, 1, 3, 20] if source == "snippet" else [0, 20, 130, 130, 130])
         typical_us = 3000 + 130 * device + random.randrange(2000)
         samples = [round(typical_us * random.lognormvariate(0, 0.15)) for _ in range(trials)]

@@ -4,7 +4,6 @@ import struct
 from dataclasses import asdict
 
 from tailmark.collector.stores.clickhouse_connection import Connection
-from tailmark.core.fleet.digest import REQUEST
 from tailmark.core.fleet.document import UNKNOWN, DeviceRow
 from tailmark.core.fleet.tally import (
     DAY_US,
@@ -16,6 +15,7 @@ from tailmark.core.fleet.tally import (
     Tally,
 )
 from tailmark.core.report import Histogram, Labels, Series
+from tailmark.core.requests import REQUEST
 from tailmark.core.stages import FIRST_RESULT, STARTUP_STAGES
 
 _INVENTORY = "inventory."

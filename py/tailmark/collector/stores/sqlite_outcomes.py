@@ -4,8 +4,8 @@ import numpy as np
 
 from tailmark.collector.stores.sqlite_records import Array
 from tailmark.collector.stores.sqlite_words import Standing
-from tailmark.core.fleet.digest import REQUEST
 from tailmark.core.fleet.tally import NEVER_FINISHED, WORST_FIRST, Cell, Scope
+from tailmark.core.requests import REQUEST
 from tailmark.core.stages import FIRST_RESULT
 
 _COULD_NOT_RUN, _FAIL, _INCONCLUSIVE, _RUNNING, _PASS = (

@@ -4,19 +4,20 @@ from dataclasses import dataclass
 from hashlib import sha256
 
 from tailmark.core.fleet.document import UNKNOWN
+from tailmark.core.fleet.kinds import kind_budgets, kind_name
 from tailmark.core.fleet.standings import ANY_BACKEND, Mark, first_fatal_failure, survey_marks
 from tailmark.core.fleet.thresholds import NEVER_US
 from tailmark.core.histogram import histogram_of
 from tailmark.core.report import Budget, Labels, Report, Series, Source
+from tailmark.core.requests import EXPERIMENT_PREFIX, REQUEST
 from tailmark.core.series import merge_series
 from tailmark.core.stages import FIRST_RESULT, HEADLINE_STAGE, STARTUP_STAGES
 
 # Raise it when the meaning of a digest changes: stores then rebuild theirs.
-DIGEST_VERSION = 1
-REQUEST = "request"
+DIGEST_VERSION = 2
 # The tags that name one device. An inventory is joined by them.
 ASSET_TAGS = ("asset_id", "serial")
-_UNPOOLED = frozenset({"inference.warmup"})
+_UNPOOLED = ("inference.warmup", EXPERIMENT_PREFIX)
 
 
 @dataclass(slots=True)
@@ -51,12 +52,15 @@ def asset_key(tag: str, value: str) -> str:
 
 def headline_budget(report: Report) -> Budget:
     """What a fleet is judged on by default. Its deadline is 0 unless there is exactly one."""
-    budgeted = [budget.stage for budget in report.budgets]
+    given = kind_budgets(report)
+    budgeted = [budget.stage for budget in given]
     stage = REQUEST if REQUEST in budgeted else HEADLINE_STAGE
-    if report.source != "survey" and stage not in budgeted:
+    if report.source != "survey":
+        kinds = (one for name in (REQUEST, stage) for one in budgeted if one.split(" (")[0] == name)
         busiest = max(report.series, key=lambda series: series.count, default=None)
-        stage = next(iter(budgeted), busiest.name if busiest else FIRST_RESULT)
-    budgets = [budget for budget in report.budgets if budget.stage == stage]
+        unbudgeted = kind_name(report, busiest) if busiest else FIRST_RESULT
+        stage = next(kinds, next(iter(budgeted), unbudgeted))
+    budgets = [budget for budget in given if budget.stage == stage]
     if not budgets:
         return Budget(stage, 0)
     strictest = min(budgets, key=lambda budget: budget.miss_rate)
@@ -149,10 +153,19 @@ def _start(report: Report) -> str | None:
 def _readings(report: Report) -> list[Series]:
     alike: dict[tuple[str, str | None, str | None], list[Series]] = {}
     for one in report.series:
-        if (one.count or one.failed) and one.name not in _UNPOOLED:
-            key = (one.name, one.labels.get("model"), one.labels.get("backend"))
+        if (one.count or one.failed) and not one.name.startswith(_UNPOOLED):
+            key = (kind_name(report, one), _model(one.labels), one.labels.get("backend"))
             alike.setdefault(key, []).append(one)
     return [_reading(*key, parts) for key, parts in alike.items()]
+
+
+def _model(labels: Labels) -> str | None:
+    """Thread counts and batch sizes are candidates, and no more to be pooled than models."""
+    model = labels.get("model")
+    for label in ("threads", "batch"):
+        if model and label in labels:
+            model += f", {label} {labels[label]}"
+    return model
 
 
 def _reading(name: str, model: str | None, backend: str | None, parts: list[Series]) -> Series:

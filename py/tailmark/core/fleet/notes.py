@@ -44,6 +44,9 @@ def fleet_notes(
     stages = sorted({one.name for one in tally.pooled})
     if stages and scope.stage not in stages:
         yield f"No counted report has the stage {scope.stage!r}.{did_you_mean(scope.stage, stages)}"
+    family = scope.stage.split(" (")[0]
+    if others := [one for one in stages if one != scope.stage and one.split(" (")[0] == family]:
+        yield f"This verdict does not cover {', '.join(others[:5])}. Choose each as the stage."
     if mixes_starts(scope, tally):
         yield "Cold and warm starts are judged together here. Filter by start to tell them apart."
     if query.by == "backend":

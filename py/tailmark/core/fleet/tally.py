@@ -8,11 +8,12 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
-from tailmark.core.fleet.digest import REQUEST, Digest
+from tailmark.core.fleet.digest import Digest
 from tailmark.core.fleet.document import UNKNOWN, DeviceRow, Outcome
 from tailmark.core.histogram import bucket_bounds_us
 from tailmark.core.misses import late_from_us
 from tailmark.core.report import Labels, Series
+from tailmark.core.requests import REQUEST
 from tailmark.core.series import merge_series
 from tailmark.core.stages import FIRST_RESULT, STARTUP_STAGES
 
