@@ -201,6 +201,7 @@ export interface Finding {
   labels: Record<string, string>;
   at_stake_ms: number | null;
   per: "visit" | "request";
+  limits_verdict: boolean;
 }
 
 export interface Plan {

@@ -52,7 +52,9 @@ export function factPairs(facts: Facts): [string, string][] {
 }
 
 export function drawConditions(result: Result): HTMLElement | null {
-  const repeated = result.stages.filter((s) => !s.startup && Object.keys(s.facts).length > 0);
+  const repeated = result.stages.filter(
+    (s) => !s.startup && s.role !== "experiment" && Object.keys(s.facts).length > 0,
+  );
   const groups: [string, Facts][] = repeated.map((stage) => [
     `Run: ${seriesName(stage, repeated)}`,
     { ...stage.labels, ...stage.facts },

@@ -1,7 +1,7 @@
 export const UNKNOWN = "–";
 
 /** Three significant digits, without an exponent or trailing zeros. */
-function figure(value: number): string {
+export function figure(value: number): string {
   return value.toLocaleString("en-US", { maximumSignificantDigits: 3 });
 }
 
@@ -14,7 +14,7 @@ export function counted(value: number, noun: string): string {
 }
 
 export function duration(ms: number): string {
-  return ms >= 999.5 ? `${figure(ms / 1000)} s` : `${figure(ms)} ms`;
+  return Math.abs(ms) >= 999.5 ? `${figure(ms / 1000)} s` : `${figure(ms)} ms`;
 }
 
 /** A duration that someone chose, such as a deadline of 16.67 ms: never rounded. */
@@ -32,6 +32,11 @@ export function reading(ms: number | null, clockStepMs: number): string {
 /** A share that someone chose, such as a confidence of 99.99%: never rounded. */
 export function percent(share: number): string {
   return `${(share * 100).toLocaleString("en-US", { maximumSignificantDigits: 10 })}%`;
+}
+
+/** A share that was measured. Only all of something reads 100%. */
+export function share(fraction: number): string {
+  return fraction < 1 && fraction >= 0.9995 ? "> 99.9%" : `${figure(fraction * 100)}%`;
 }
 
 /** A bound is rounded outwards, so that the figure shown is still a bound. */

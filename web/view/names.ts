@@ -39,7 +39,12 @@ export function stageTitle(name: string): string {
 }
 
 export function candidateName(labels: Labels): string {
-  return present([labels.model, labels.backend]).join(" on ");
+  const { model, backend, threads, batch } = labels;
+  return present([
+    present([model, backend]).join(" on "),
+    threads && `threads ${threads}`,
+    batch && `batch ${batch}`,
+  ]).join(", ");
 }
 
 /** The labels that tell a stage from its peers; all that they share is left out. */
@@ -51,7 +56,10 @@ export function distinction(stage: Stage, peers: Stage[]): string {
     );
   return Object.entries(stage.labels)
     .filter(([key]) => key === "backend" || key === "stage" || differs(key))
-    .map(([key, value]) => (key === "overflow" ? "other labels" : value))
+    .map(([key, value]) => {
+      if (key === "overflow") return "other labels";
+      return key === "threads" || key === "batch" ? `${key} ${value}` : value;
+    })
     .join(", ");
 }
 

@@ -99,7 +99,9 @@ function footnotes(stages: Stage[]): string {
 }
 
 export function drawPercentiles(result: Result): HTMLElement | null {
-  const stages = result.stages.filter((s) => !s.startup || s.name === "inference.first");
+  const stages = result.stages.filter(
+    (s) => s.role !== "experiment" && (!s.startup || s.name === "inference.first"),
+  );
   if (stages.length === 0) return null;
   const heading = (...text: Child[]) => element("th", { scope: "col" }, ...text);
   const head = element(

@@ -1,28 +1,42 @@
-import type { Result } from "../documents";
+import type { Result, Stage } from "../documents";
 import { element, present } from "./dom";
 import { drawConditions } from "./facts";
+import { drawFindings } from "./findings";
 import { drawPercentiles } from "./percentiles";
+import { drawSection } from "./sections";
 import { drawFailures, drawVerdict } from "./verdict";
 import { drawWaterfall } from "./waterfall";
 
 const UNCHARTED = ["inference.warmup", "request.queue", "request.unaccounted", "onmiss.lateness"];
+
+/** Whole requests come first. Beside several, their parts would crowd them out of the charts. */
+function chartedStages(stages: Stage[]): Stage[] {
+  const measured = stages.filter(
+    ({ startup, role, name, count }) =>
+      !startup && role !== "experiment" && !UNCHARTED.includes(name) && count > 0,
+  );
+  const requests = measured.filter(({ name }) => name === "request");
+  const isShown = ({ name, role, checks }: Stage) =>
+    name !== "request" && (requests.length < 2 || role === "stage" || checks.length > 0);
+  return [...requests, ...measured.filter(isShown)];
+}
 
 /**
  * Replaces the container's content with the result. All but the two charts is there on return;
  * their library is large, so it loads only now, and the promise settles once they are drawn.
  */
 export async function drawResult(container: HTMLElement, result: Result): Promise<void> {
-  const charted = result.stages.filter(
-    (stage) => !stage.startup && !UNCHARTED.includes(stage.name) && stage.count > 0,
-  );
+  const charted = chartedStages(result.stages);
   const charts = element("div", { class: "stack" });
   const figures = present([drawWaterfall(result), charted.length > 0 && charts]);
   container.replaceChildren(
     ...present([
       drawVerdict(result),
       drawFailures(result.failures),
+      drawFindings(result.findings),
       figures.length > 0 && element("div", { class: "columns" }, ...figures),
       drawPercentiles(result),
+      ...result.sections.map((section) => drawSection(section, result.clock_step_ms)),
       drawConditions(result),
     ]),
   );

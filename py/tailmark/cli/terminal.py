@@ -6,6 +6,7 @@ from rich.console import Console, RenderableType
 from rich.padding import Padding
 from rich.text import Text
 
+from tailmark.cli.terminal_sections import findings, sections
 from tailmark.cli.terminal_startup import startup_table
 from tailmark.cli.terminal_text import UNKNOWN, figures_table, labelled, plain, spell_labels
 from tailmark.core.requests import REQUEST
@@ -30,8 +31,8 @@ _FIGURES = {
 
 def print_result(result: Result, console: Console) -> None:
     """The verdict comes last, where it stays in view."""
-    sections = (_startup, _percentiles, _budgets, _notes, _failures, _verdict)
-    blocks = [block for section in sections if (block := list(section(result)))]
+    writers = (_startup, _percentiles, sections, _budgets, _notes, _failures, findings, _verdict)
+    blocks = [block for write in writers if (block := list(write(result)))]
     for position, block in enumerate(blocks):
         if position:
             console.print()
@@ -48,6 +49,7 @@ def _startup(result: Result) -> Iterator[RenderableType]:
 def _percentiles(result: Result) -> Iterator[RenderableType]:
     # Several reports have no one waterfall, so their start-up stages are listed here.
     stages = [one for one in result.stages if not (one.startup and result.waterfall.bars)]
+    stages = [one for one in stages if one.role != "experiment"]  # their sections show them
     by_labels: dict[str, list[Stage]] = {}
     for stage in stages:
         by_labels.setdefault(spell_labels(dict(sorted(stage.labels.items()))), []).append(stage)

@@ -29,7 +29,7 @@ def spell_labels(labels: Labels) -> str:
     return ", ".join(f"{key} {value}" for key, value in labels.items())
 
 
-def figures_table(first: str, *figures: str) -> Table:
+def figures_table(first: str | Text, *figures: str | Text) -> Table:
     """In a narrow terminal cells wrap: a cropped figure would read as another."""
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 0, 0, 1))
     table.add_column(first, overflow="fold")

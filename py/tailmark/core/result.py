@@ -155,10 +155,11 @@ class Finding:
     cause: str
     remedy: str
     labels: Labels
-    # What mending it could save: once a visit, or on each request. None where it limits what is
-    # known, and costs no time.
+    # What mending it could save: once a visit, or on each request. None where that is unknown.
     at_stake_ms: float | None
     per: Literal["visit", "request"]
+    # It costs no time, and keeps the verdict from being known.
+    limits_verdict: bool = False
 
 
 @dataclass(slots=True)
@@ -176,10 +177,10 @@ class Result:
     failures: list[ExplainedFailure]
     # Why the verdict cannot gate anything, such as a budgeted stage that never appeared.
     errors: list[str]
-    # What limits the figures: interrupted trials, a time cap, a software GPU.
+    # What limits the figures: interrupted trials, a time cap, an assumed input size.
     notes: list[str]
     conditions: Facts
     # A reading of 0 is shown as "< this".
     clock_step_ms: float
     sections: list[Section] = field(default_factory=list)
-    findings: list[Finding] = field(default_factory=list)  # most time at stake first
+    findings: list[Finding] = field(default_factory=list)  # ranked: see core/findings

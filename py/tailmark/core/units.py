@@ -70,6 +70,12 @@ def format_ms(duration_ms: float, clock_step_ms: float = 0, digits: int = 3) -> 
     return f"{_plain(duration_ms, digits)} ms"
 
 
+def format_bytes(size_bytes: float) -> str:
+    if size_bytes >= 999_500:
+        return f"{_plain(size_bytes / 1e6, 3)} MB"
+    return f"{_plain(size_bytes / 1e3, 3)} kB" if size_bytes >= 1000 else f"{size_bytes:.0f} B"
+
+
 def format_share(share: float) -> str:
     """Three digits, and more where three would round up to 100%."""
     percent = _plain(share * 100, 3)
