@@ -17,6 +17,8 @@ TAG = "tailmark.js"
 BUNDLES = {
     "survey.js": ("web/survey/main.ts", SPLIT),
     "ort-worker.js": ("web/survey/ort-worker.ts", SELF_CONTAINED),
+    # One file, so that one query makes all of it cold.
+    "startup-frame.js": ("web/survey/startup-frame.ts", SELF_CONTAINED),
     TAG: ("web/probe/tag.ts", CLASSIC),
     "tailmark-context.js": ("web/probe/deferred/index.ts", SELF_CONTAINED),
     # Without imports or exports, it serves classic and module workers alike.
@@ -26,6 +28,7 @@ BUNDLES = {
 # output: source
 COPIES = {
     "index.html": "web/survey/index.html",
+    "frame.html": "web/survey/frame.html",
     "boot.py": "py/tailmark/browser/boot.py",
 }
 

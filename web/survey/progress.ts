@@ -20,7 +20,14 @@ const DOING: Record<string, string> = {
   "inputs.create": "Making inputs for",
   "inference.first": "First run of",
   "inference.warmup": "Warming up",
+  "experiment.contention": "Competing with",
+  "experiment.main_thread": "Comparing threads for",
+  "experiment.startup": "Starting again",
   inference: "Measuring",
+  request: "Measuring",
+  "experiment.idle": "Idling, then running",
+  "experiment.rate": "Finding the highest rate of",
+  "experiment.soak": "Soaking",
 };
 // A guess at one runtime's start, Python's or a backend's, for the estimate alone.
 const START_UP_MS = 5000;
@@ -52,6 +59,10 @@ export class ProgressMeter {
   stage(name: string, labels: Labels): void {
     const what = labels.package ?? (labels.backend && `${labels.model} on ${labels.backend}`);
     this.update([DOING[name] ?? "Getting ready", what].filter(Boolean).join(" "));
+  }
+
+  say(label: string): void {
+    this.update(label);
   }
 
   trials(remaining_ms: number): void {

@@ -2,6 +2,7 @@ import type { Manifest } from "../documents";
 import { now } from "../probe/clock";
 import type { Observation } from "../probe/observation";
 import { Failure, type FailureCode } from "./failure";
+import { ownFile } from "./own-file";
 import { watchRuntimes } from "./runtime-watch";
 import type { Visit } from "./visit";
 
@@ -49,7 +50,7 @@ const progressEvent = (detail: string): Promise<number> =>
 function addPyScriptTag(manifest: Manifest): void {
   const tag = document.createElement("script");
   tag.type = "py";
-  tag.src = "boot.py";
+  tag.src = ownFile("boot.py");
   const interpreter = new URL(manifest.runtimes.pyodide, location.href).href;
   // PyScript's package cache would move installs inside Pyodide's start on a second visit.
   const config = { interpreter, packages_cache: "never", plugins: ["!error"] };

@@ -4,6 +4,7 @@ import { readConditions } from "../probe/conditions";
 import { measureCandidates } from "./candidates";
 import { fetchBytes } from "./download";
 import { expectedWorkload } from "./expected";
+import { repeatStartups } from "./experiments/startups";
 import { toFailure } from "./failure";
 import { readGpuName } from "./gpu";
 import { identify } from "./identity";
@@ -75,6 +76,7 @@ export async function runSurvey(survey: Survey): Promise<void> {
     };
     const context = { ...survey, python, onFirstResult, beforeSteadyState, onTrials };
     await measureCandidates(context, runs, rounds, meter);
+    await repeatStartups(survey);
   });
   visit.report.state = visit.stopped ? "stopped" : "done";
 }

@@ -21,6 +21,7 @@ from tailmark.site.headers import (
 MIB = 1 << 20
 FILE_SIZE_LIMITS_BYTES = {"Cloudflare Pages": 25 * MIB, "GitHub Pages (from git)": 100 * MIB}
 POLICY = "Content-Security-Policy"
+OWN_FILES = ("survey.js", "survey.css", "startup-frame.js", "boot.py")
 
 
 def host_files() -> Files:
@@ -62,8 +63,9 @@ def _rules(anything: str) -> dict[str, dict[str, str]]:
         f"/{anything}": EVERY_FILE,
         "/": page,
         "/index.html": page,
+        "/frame.html": page,
         f"/{WORKER_SCRIPT}": {POLICY: WORKER_POLICY, **own},
-        **{f"/{name}": own for name in ("survey.js", "survey.css", "boot.py")},
+        **{f"/{name}": own for name in OWN_FILES},
         **{f"/{name}": {**ANY_ORIGIN, "Cache-Control": REVALIDATE} for name in FOR_OTHER_ORIGINS},
         **{f"/{folder}/{anything}": hashed for folder in IMMUTABLE_FOLDERS},
     }
@@ -112,6 +114,9 @@ def _apache() -> str:
         f'  Header set Cache-Control "{REVALIDATE}"',
         f'  Header set Cache-Control "{IMMUTABLE}" "expr=%{{REQUEST_URI}} =~ m#{hashed}#"',
         '  <Files "index.html">',
+        f'    Header set {POLICY} "{PAGE_POLICY}"',
+        "  </Files>",
+        '  <Files "frame.html">',
         f'    Header set {POLICY} "{PAGE_POLICY}"',
         "  </Files>",
         f'  <Files "{WORKER_SCRIPT}">',

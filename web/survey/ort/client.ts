@@ -1,30 +1,37 @@
 import { now } from "../../probe/clock";
 import type { Observation } from "../../probe/observation";
 import { Failure } from "../failure";
-import type { Reply, Request, WorkerCalls } from "./protocol";
+import { ownFile } from "../own-file";
+import type { Calls, Reply, Request } from "./protocol";
+
+export type WorkerPort = Pick<Worker, "onmessage" | "onerror" | "postMessage" | "terminate">;
 
 /** The page's side of a fresh worker. A failed start poisons the runtime, so none is reused. */
 export class OrtWorker {
-  private readonly worker = new Worker("ort-worker.js", { type: "module" });
-  private readonly crashed = new Promise<never>((_, reject) => {
-    this.worker.onerror = (event) => {
-      event.preventDefault();
-      reject(new Failure("worker_crashed", event.message || "ort-worker.js did not load."));
-    };
-  });
+  private readonly crashed: Promise<never>;
   private readonly observations: Observation[] = [];
   // Taken from the quickest reply. Time origins would do, but they drift apart when a device sleeps.
   private clockOffset_ms = Infinity;
   /** When the last call ran, as the worker saw it, on the page's clock. */
   lastCall = { start_ms: 0, end_ms: 0 };
 
-  constructor(private readonly stopping: Promise<never>) {}
+  constructor(
+    private readonly stopping: Promise<never>,
+    private readonly worker: WorkerPort = new Worker(ownFile("ort-worker.js"), { type: "module" }),
+  ) {
+    this.crashed = new Promise((_, reject) => {
+      worker.onerror = (event) => {
+        event.preventDefault();
+        reject(new Failure("worker_crashed", event.message || "ort-worker.js did not load."));
+      };
+    });
+  }
 
-  async call<Name extends keyof WorkerCalls>(
+  async call<Name extends keyof Calls>(
     call: Name,
-    parameters: Parameters<WorkerCalls[Name]>,
+    parameters: Parameters<Calls[Name]>,
     transfer: Transferable[] = [],
-  ): Promise<Awaited<ReturnType<WorkerCalls[Name]>>> {
+  ): Promise<Awaited<ReturnType<Calls[Name]>>> {
     const replied = new Promise<Reply>((resolve) => {
       this.worker.onmessage = (event) => resolve(event.data);
     });
@@ -37,7 +44,7 @@ export class OrtWorker {
       const { code, detail } = reply.error;
       throw code ? new Failure(code, detail) : new Error(detail);
     }
-    return reply.value as Awaited<ReturnType<WorkerCalls[Name]>>;
+    return reply.value as Awaited<ReturnType<Calls[Name]>>;
   }
 
   onPageClock<T extends { start_ms: number; end_ms: number }>(timed: T): T {

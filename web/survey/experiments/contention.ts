@@ -1,0 +1,114 @@
+// Each kind of competing work alone: quiet trials, contended ones, then quiet ones again.
+import type { Experiments, Facts, Series } from "../../documents";
+import { now } from "../../probe/clock";
+import { toMicroseconds } from "../../probe/series";
+import { Stopped, toFailure } from "../failure";
+import { OrtWorker } from "../ort/client";
+import type { AntagonistKind } from "../pressure/protocol";
+import { type Rig, seriesOf } from "../rig";
+import { backToBack, type NextBlock, runTrials } from "../trials";
+import { Recorded } from "../visit";
+import { experimentSeries } from "./series";
+
+// A quick model's planned trials can end before a scheduler or a collector has had its turn.
+const SHORTEST_MS = 1000;
+const MOST_ADDED_TRIALS = 5000;
+const MOST_WORKERS = { cpu: 32, memory: 4 };
+// Garbage grows with the request, so that the heap fills at a like pace for any model.
+const OBJECTS_PER_MS = 2000;
+const OBJECTS = { fewest: 2000, most: 100_000 };
+
+interface Phase {
+  series: Series;
+  trials: number;
+  cap_ms: number;
+}
+
+export async function contention(rig: Rig, asked: Experiments): Promise<void> {
+  for (const kind of asked.contention) {
+    const [quiet, series] = ["quiet", "contended"].map((phase) =>
+      experimentSeries(rig, "contention", { contention: kind, phase }),
+    ) as [Series, Series];
+    const filling = Math.min(MOST_ADDED_TRIALS, Math.ceil(SHORTEST_MS / usual_ms(rig)));
+    const trials = Math.max(rig.run.trials, filling, 2);
+    const cap_ms = rig.context.manifest.plan.time_cap_us / 1000 / 2;
+    const nextBlock: NextBlock =
+      kind === "gc"
+        ? async (most, longest_ms) =>
+            (await rig.worker.call("runAmidGarbage", [most, longest_ms, 0])).block
+        : backToBack(rig);
+    const runQuiet = (upTo: number): Promise<void> =>
+      runTrials(rig, { series: quiet, trials: upTo, cap_ms: cap_ms / 2, nextBlock });
+
+    await runQuiet(Math.ceil(trials / 2));
+    const phase = { series, trials, cap_ms };
+    await (kind === "gc" ? amidGarbage(rig, phase) : amidAntagonists(rig, kind, phase));
+    if (series.count + series.failed) await runQuiet(trials);
+  }
+}
+
+function usual_ms(rig: Rig): number {
+  const { sum_us, count } = seriesOf(rig, rig.run.stage);
+  return Math.max(sum_us, 1) / 1000 / Math.max(count, 1);
+}
+
+function workersFor(kind: AntagonistKind): number {
+  const cores = navigator.hardwareConcurrency || 2;
+  if (kind === "gpu") return 1;
+  // Copying needs cores too. Half of them, so that it is not a second test of the CPU.
+  return Math.min(MOST_WORKERS[kind], kind === "cpu" ? cores : Math.max(1, cores >> 1));
+}
+
+async function amidAntagonists(rig: Rig, kind: AntagonistKind, phase: Phase): Promise<void> {
+  const { visit } = rig.context;
+  const { facts } = phase.series;
+  const workers = Array.from({ length: workersFor(kind) }, () => new OrtWorker(visit.stopping));
+  const askAll = <T>(ask: (worker: OrtWorker) => Promise<T>): Promise<T[]> =>
+    visit.watched(Promise.all(workers.map(ask)));
+  const readWork = (): Promise<number[]> => askAll((one) => one.call("readAntagonist", []));
+  try {
+    const longest_ms = phase.cap_ms + 2 * visit.timeout_ms;
+    const [described] = await askAll((one) => one.call("startAntagonist", [kind, longest_ms]));
+    let first: { work: number[]; at_ms: number } | undefined;
+    const nextBlock: NextBlock = async (most, block_ms) => {
+      first ??= { work: await readWork(), at_ms: now() };
+      return backToBack(rig)(most, block_ms);
+    };
+    await runTrials(rig, { ...phase, nextBlock });
+    const done = (await readWork()).map((work, at) => work - (first?.work[at] ?? work));
+    Object.assign(facts, described, {
+      antagonists: done.filter((work) => work > 0).length,
+      antagonist_work: done.reduce((sum, work) => sum + work),
+      antagonist_us: toMicroseconds(now() - (first?.at_ms ?? now())),
+    } satisfies Facts);
+    await askAll((one) => one.call("stopAntagonist", []));
+  } catch (error) {
+    if (error instanceof Stopped || error instanceof Recorded) throw error;
+    // The model's worker is unharmed, so the other kinds can still run.
+    const { code, message } = toFailure(error, "experiment_failed");
+    const reason = code === "no_webgpu" ? `There is no WebGPU: ${message}` : message;
+    facts.could_not_run = [...reason].slice(0, 200).join("");
+  } finally {
+    for (const worker of workers) worker.close();
+  }
+}
+
+async function amidGarbage(rig: Rig, phase: Phase): Promise<void> {
+  const { worker, context } = rig;
+  const wanted = Math.round(usual_ms(rig) * OBJECTS_PER_MS);
+  const objects = Math.min(OBJECTS.most, Math.max(OBJECTS.fewest, wanted));
+  let [requests, allocating_ms] = [0, 0];
+  const nextBlock: NextBlock = async (most, longest_ms) => {
+    const ran = await worker.call("runAmidGarbage", [most, longest_ms, objects]);
+    requests += ran.block.ends_ms.length;
+    allocating_ms += ran.allocating_ms;
+    return ran.block;
+  };
+  // If this throws, the worker is closed, and its heap with it.
+  await runTrials(rig, { ...phase, nextBlock });
+  Object.assign(phase.series.facts, {
+    antagonist_work: requests * objects,
+    antagonist_us: toMicroseconds(allocating_ms),
+    markers_freed: await context.visit.watched(worker.call("dropGarbage", [])),
+  } satisfies Facts);
+}

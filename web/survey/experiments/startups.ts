@@ -1,0 +1,108 @@
+// Start-up again and again, each time in a fresh frame: a first visit, then a second one.
+import type { Labels, Manifest, Series } from "../../documents";
+import { now } from "../../probe/clock";
+import { randomId } from "../../probe/recorder";
+import { addFailed } from "../../probe/series";
+import { Stopped, toFailure } from "../failure";
+import { openFrame } from "../pressure/frame";
+import { respell } from "../pressure/respell";
+import type { Startup } from "../startup-frame";
+import type { Survey } from "../survey";
+import type { Visit } from "../visit";
+
+const NAME = "experiment.startup";
+const FIRST_RESULT = "first_result";
+// Each may have waited out a watchdog.
+const MOST_FAILURES = 3;
+// For the last frame's threads to end, and the checkpoint to leave.
+const SETTLE_MS = 250;
+
+/** Once a survey: start-up ends with the first candidate's first result, whichever follow. */
+export async function repeatStartups(survey: Survey): Promise<void> {
+  const { visit, manifest, meter, localFiles } = survey;
+  const pairs = manifest.plan.experiments.startups;
+  // Without samples nothing ran, and it would only fail again.
+  if (!pairs || visit.stopped || !visit.samples.size) return;
+  const started_ms = now();
+  let [done, failures] = [0, 0];
+  for (let pair = 1; pair <= pairs && failures < MOST_FAILURES; pair++) {
+    const query = `?start=${randomId()}`;
+    const respelt = respell(manifest, query, (url) => localFiles.has(url));
+    for (const start of ["cold", "warm"]) {
+      visit.begin(NAME, { start });
+      const say = (label: string): void =>
+        meter.say(`Start-up ${pair} of ${pairs}, ${start}: ${label}`);
+      try {
+        count(visit, start, pairs, await startUpInFrame(survey, respelt, query, say));
+      } catch (error) {
+        if (error instanceof Stopped) throw error;
+        const series = seriesFor(visit, { start, stage: FIRST_RESULT }, pairs);
+        if (series) addFailed(series);
+        visit.fail("experiment_failed", toFailure(error, "experiment_failed").message, series);
+        failures++;
+        // The cache is in no known state, so the next would not be warm.
+        break;
+      }
+      meter.trials(((now() - started_ms) / ++done) * (2 * pairs - done));
+    }
+  }
+}
+
+async function startUpInFrame(
+  { visit, parameters, localFiles }: Survey,
+  manifest: Manifest,
+  query: string,
+  onProgress: (label: string) => void,
+): Promise<Startup> {
+  await Promise.race([new Promise((done) => setTimeout(done, SETTLE_MS)), visit.stopping]);
+  const frame = openFrame("startup-frame.js", query);
+  try {
+    const realm = await visit.watched(Promise.race([frame.ready, visit.stopping]));
+    // The frame's stages have watchdogs of their own.
+    const startup = realm.tailmarkStartUp(manifest, parameters, localFiles, onProgress);
+    return await Promise.race([startup, visit.stopping]);
+  } finally {
+    frame.close();
+  }
+}
+
+function seriesFor(visit: Visit, labels: Labels, planned: number): Series | undefined {
+  const series = visit.recorder.seriesOf(NAME, labels);
+  if (!series) {
+    visit.report.dropped++;
+    return undefined;
+  }
+  series.planned = planned;
+  const deadline_us = visit.recorder.budgetOf(labels.stage as string, labels)?.deadline_us;
+  if (deadline_us && !series.deadline_us) {
+    Object.assign(series, { deadline_us, misses_sure: 0, misses_possible: 0 });
+  }
+  return series;
+}
+
+/** Throws if the start-up gave no result, having counted the stages that it reached. */
+function count(visit: Visit, meant: string, planned: number, { report, downloaded }: Startup) {
+  const result = report.series.find(({ name }) => name === FIRST_RESULT);
+  const cached = [...downloaded].filter(([, is]) => !is).map(([file]) => file);
+  // A failed start-up stays among those meant to be cold: it is a miss whatever was cached.
+  const start = meant === "cold" && result && cached.length ? "unverified" : meant;
+  for (const one of report.series) {
+    const minor = one.parent || one.name === "tailmark.setup";
+    if (!(one.count + one.failed + one.interrupted) || (minor && !one.deadline_us)) continue;
+    const series = seriesFor(visit, { ...one.labels, start, stage: one.name }, planned);
+    if (!series) continue;
+    if (one.failed) addFailed(series);
+    else if (one.interrupted) series.interrupted++;
+    // Where a stage ran more than once, the visit was late if its slowest was.
+    else visit.addSample(series, one.max_us);
+    if (one !== result) continue;
+    const { facts } = series;
+    facts.files = Number(facts.files ?? 0) + downloaded.size;
+    facts.files_downloaded = Number(facts.files_downloaded ?? 0) + downloaded.size - cached.length;
+    if (start === "unverified") facts.module = cached[0] as string;
+  }
+  if (!result) {
+    const detail = report.failures.at(-1)?.detail ?? "It gave no result.";
+    throw new Error(`A ${meant} start-up ended at ${report.last_stage}: ${detail}`);
+  }
+}
