@@ -56,6 +56,7 @@ export interface Manifest {
   runtimes: Runtimes;
   collector: string | null;
   choices: Choice[];
+  step_files: Record<string, Asset>;
 }
 
 export interface ResolvedPlan {
@@ -202,6 +203,7 @@ export interface Finding {
   at_stake_ms: number | null;
   per: "visit" | "request";
   limits_verdict: boolean;
+  stage: string | null;
 }
 
 export interface Plan {
@@ -221,6 +223,7 @@ export interface Plan {
   managed: boolean;
   rounds: number | null;
   experiments: Experiments;
+  headroom_us: number;
 }
 
 export interface Model {
@@ -266,8 +269,9 @@ export interface Run {
   load: Load;
   batch: number | null;
   backend: "wasm" | "webgpu";
-  step: Step;
-  model: Model;
+  steps: Step[];
+  step: Step | null;
+  model: Model | null;
   inputs: Asset | null;
   threads: number | null;
   trials: number;
@@ -434,11 +438,18 @@ export interface Load {
 
 export interface Step {
   model: string;
-  kind: "onnx";
+  kind: "onnx" | "python" | "javascript" | "fixed";
+  name: string;
+  file: string | null;
+  function: string | null;
+  types: Record<string, string>;
+  cost_us: number | null;
+  deadline_us: number | null;
   dims: Record<string, number>;
   shapes: Record<string, number[]>;
   ranges: Record<string, [number, number]>;
   inputs: string | null;
+  labels: string | null;
 }
 
 export interface Sweep {

@@ -19,7 +19,8 @@ export async function fetchBytes(url: string): Promise<Uint8Array<ArrayBuffer>> 
 
 /** Downloads a file as a stage, which gains the download's phases, size and cache state. */
 export async function download(url: string, stage: Observation): Promise<Uint8Array<ArrayBuffer>> {
-  const bytes = await fetchBytes(url);
+  const response = await fetchOk(url);
+  const bytes = new Uint8Array(await response.arrayBuffer());
   stage.end_ms = now();
   const address = new URL(url, location.href).href;
   let entry: PerformanceEntry | undefined;
@@ -30,6 +31,10 @@ export async function download(url: string, stage: Observation): Promise<Uint8Ar
   stage.facts = entry
     ? describeFetch(stage.name, entry as PerformanceResourceTiming).facts
     : { cache: "unknown" };
+  // Otherwise a first visit could not tell that the next will download it again.
+  if (/\bno-store\b/i.test(response.headers.get("cache-control") ?? "")) {
+    stage.facts = { ...stage.facts, no_store: true };
+  }
   stage.labels = { ...stage.labels, cache: String(stage.facts?.cache) };
   return bytes;
 }

@@ -54,11 +54,15 @@ def judge(
     unfinished = [one for one in reports if one.source == "survey" and one.state != "done"]
     clock_step_us = max(report.clock_step_us for report in reports)
 
+    recounted = False
+
     def checks_of(one: Series, samples: Sequence[int] | None) -> list[Check]:
+        nonlocal recounted
         checks = []
         for budget in (budget for budget in budgets if budget.covers(one.name, one.labels)):
             counted = one
             if samples and one.deadline_us != budget.deadline_us:
+                recounted = True
                 counted = series_from_samples(one.name, samples, budget.deadline_us, clock_step_us)
                 if one.failed:  # the samples do not say when those trials ran
                     counted = replace(one, deadline_us=None)
@@ -96,6 +100,8 @@ def judge(
     evidence = Evidence(
         reports, budgets, series, stages, judged, failures, waterfall, clock_step_us
     )
+    # Findings rest on the report alone, so that the dashboard's are the page's.
+    findings = judge(reports, budgets).findings if recounted else findings_of(evidence)
     return Result(
         verdict=best.verdict,
         sentence=f"{best.sentence} {_LIVE}" if of_a_period else best.sentence,
@@ -107,7 +113,7 @@ def judge(
         waterfall=waterfall,
         failures=failures,
         errors=[] if stopped else _errors(budgets, stages, judged),
-        notes=notes_on(reports, stages),
+        notes=notes_on(reports, stages, findings),
         conditions={
             key: value
             for key, value in reports[0].conditions.items()
@@ -115,7 +121,7 @@ def judge(
         },
         clock_step_ms=clock_step_us / 1000,
         sections=sections_of(evidence),
-        findings=findings_of(evidence),
+        findings=findings,
     )
 
 

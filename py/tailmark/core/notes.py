@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 
+from tailmark.core.load import unserved
 from tailmark.core.report import Report
-from tailmark.core.result import Stage
+from tailmark.core.result import Finding, Stage
 from tailmark.core.sentences import name_of
 
 _BURSTS_WORTH_A_NOTE = 1.5
@@ -16,7 +17,9 @@ _ROLE_NOTES = {
 }
 
 
-def notes_on(reports: Sequence[Report], stages: Sequence[Stage]) -> list[str]:
+def notes_on(
+    reports: Sequence[Report], stages: Sequence[Stage], findings: Sequence[Finding]
+) -> list[str]:
     notes = [*_report_notes(reports)]
     hidden = dict.fromkeys(stage.name for stage in stages if stage.startup and stage.interrupted)
     if hidden:
@@ -29,7 +32,8 @@ def notes_on(reports: Sequence[Report], stages: Sequence[Stage]) -> list[str]:
     roles = {stage.role for stage in stages}
     notes += [note for role, note in _ROLE_NOTES.items() if role in roles]
     for stage in stages:
-        notes += _stage_notes(stage)
+        own = (one for one in findings if (one.stage, one.labels) == (stage.name, stage.labels))
+        notes += _stage_notes(stage, {one.code for one in own})
     return list(dict.fromkeys(notes))
 
 
@@ -43,22 +47,27 @@ def _report_notes(reports: Sequence[Report]) -> Iterator[str]:
         yield f"{dropped:,} readings did not fit within a report's limits and are in no figure."
 
 
-def _stage_notes(stage: Stage) -> Iterator[str]:
+def _stage_notes(stage: Stage, found: set[str]) -> Iterator[str]:
+    """Leaves out what the findings with these codes say."""
     name, facts = name_of(stage.labels, stage.name), stage.facts
     if stage.interrupted and not stage.startup:
         yield (
             f"{name}: {stage.interrupted:,} trials ran while the tab was hidden or the device "
             "slept. They are counted apart, and are in no other figure."
         )
-    if stage.failed and not stage.startup:
-        yield f"{name}: {stage.failed:,} trials failed. They count as misses and have no latency."
-    if facts.get("time_capped") and stage.planned:
+    if (failed := stage.failed - unserved(stage)) and not stage.startup:
+        yield f"{name}: {failed:,} trials failed. They count as misses and have no latency."
+    if facts.get("time_capped") and stage.planned and "too_few_trials" not in found:
         yield (
             f"{name} reached the time cap after {stage.count + stage.failed:,} of "
             f"{stage.planned:,} trials. Raise time_cap for more."
         )
-    if facts.get("software_adapter"):
-        yield f"{name} ran on a software GPU adapter, which says nothing about a real GPU."
+    asked, threads = stage.labels.get("threads"), facts.get("threads")
+    if asked and threads and str(threads) != asked:
+        yield (
+            f"{name} asked for {asked} threads and ran on {threads}. The runtime starts threads "
+            "only on a cross-origin isolated page: see docs/hosting.md."
+        )
     if facts.get("untrained"):
         yield (
             f"{stage.labels.get('model', name)} has seeded, untrained weights: "
@@ -77,7 +86,11 @@ def _stage_notes(stage: Stage) -> Iterator[str]:
                 f"{name} was recorded for another deadline or without its order, so whether its "
                 "misses come in bursts is unknown; the bound may promise too much."
             )
-        elif check.burst_factor and check.burst_factor >= _BURSTS_WORTH_A_NOTE:
+        elif (
+            check.burst_factor
+            and check.burst_factor >= _BURSTS_WORTH_A_NOTE
+            and "bursts" not in found
+        ):
             yield (
                 f"{name}: the misses came in bursts, so its {check.trials:,} trials weigh as "
                 f"{check.trials / check.burst_factor:,.0f} independent ones."

@@ -160,6 +160,7 @@ class Finding:
     per: Literal["visit", "request"]
     # It costs no time, and keeps the verdict from being known.
     limits_verdict: bool = False
+    stage: str | None = None  # the one with these labels; None for start-up as a whole
 
 
 @dataclass(slots=True)
