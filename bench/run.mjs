@@ -14,6 +14,7 @@ import { buildSync } from "esbuild";
  */
 const BENCHMARKS = {
   "steady-state": "bench/steady-state.ts",
+  pacer: "bench/pacer.ts",
   "time-to-verdict": "bench/time-to-verdict.ts",
   "report-size": "bench/report-size.ts",
   ingest: "bench/ingest.py",
@@ -21,6 +22,7 @@ const BENCHMARKS = {
   "snippet-stage": "bench/snippet-stage.ts",
   "snippet-startup": "bench/snippet-startup.ts",
   fleet: "bench/fleet.py",
+  findings: "bench/findings.ts",
 };
 
 /** @typedef {import("./support/figure").Figure} Figure */

@@ -1,6 +1,6 @@
 import type { Series } from "../documents";
 import { now } from "../probe/clock";
-import { addFailed, toMicroseconds } from "../probe/series";
+import { addFailed, addReading, toMicroseconds } from "../probe/series";
 import { type FailureCode, Stopped, toFailure } from "./failure";
 import { wasHidden } from "./interruptions";
 import type { Block } from "./ort/protocol";
@@ -26,6 +26,10 @@ export interface TrialsPlan {
   /** Until the series has this many, those that it has already included. */
   trials: number;
   cap_ms: number;
+  /** In place of the cap, for trials that keep a time of their own. */
+  timeLeft_ms?(): number;
+  /** Keeps no readings: minutes of them would fill the page's memory. */
+  histogramOnly?: boolean;
   /** Back to back by default. */
   nextBlock?: NextBlock;
   /** For each trial that completed undisturbed. */
@@ -39,6 +43,11 @@ export async function runTrials(rig: Rig, plan: TrialsPlan): Promise<void> {
   const { series, nextBlock = backToBack(rig) } = plan;
   const measures: { start_ms: number; end_ms: number }[] = [];
 
+  const add = (duration_us: number): void =>
+    plan.histogramOnly
+      ? addReading(series, duration_us, visit.recorder.step_us)
+      : visit.addSample(series, duration_us);
+
   function count(block: Block): void {
     const failed = new Set(block.failed);
     // A request that had to wait is late from the moment that it should have started.
@@ -48,7 +57,7 @@ export async function runTrials(rig: Rig, plan: TrialsPlan): Promise<void> {
       if (block.slept.includes(at) || wasHidden(trial.start_ms, trial.end_ms)) series.interrupted++;
       else if (failed.has(at)) addFailed(series);
       else {
-        visit.addSample(series, toMicroseconds(end_ms - start_ms));
+        add(toMicroseconds(end_ms - start_ms));
         plan.onTrial?.(block, at);
         if (series.count <= MOST_MEASURES) measures.push(trial);
       }
@@ -61,12 +70,12 @@ export async function runTrials(rig: Rig, plan: TrialsPlan): Promise<void> {
   const started_ms = now();
   const before = series.count + series.failed;
   const trialsLeft = (): number => plan.trials - series.count - series.failed;
-  const timeLeft_ms = (): number => started_ms + plan.cap_ms - now();
+  const { timeLeft_ms = () => started_ms + plan.cap_ms - now() } = plan;
   try {
     while (trialsLeft() > 0 && timeLeft_ms() > 0) {
       const most = Math.min(trialsLeft(), MOST_TRIALS_IN_A_BLOCK);
       count(await visit.watched(nextBlock(most, Math.min(BLOCK_MS, timeLeft_ms())), BLOCK_MS));
-      const each_ms = (now() - started_ms) / (plan.trials - before - trialsLeft());
+      const each_ms = (now() - started_ms) / (series.count + series.failed - before);
       context.onTrials(Math.max(0, Math.min(timeLeft_ms(), each_ms * trialsLeft())));
     }
   } catch (error) {

@@ -9,6 +9,7 @@ from tailmark.core.errors import TailmarkError
 from tailmark.core.judge import judge
 from tailmark.core.manifest import Manifest
 from tailmark.core.plan import Step
+from tailmark.core.rate_search import next_probe
 from tailmark.core.report import Report
 from tailmark.core.resolve import resolve
 
@@ -26,14 +27,22 @@ def answer(name: str, request: str, payload: bytes | None) -> list[str | bytes]:
 def _dispatch(name: str, request: Any, payload: bytes | None, buffers: list[bytes]) -> object:
     if name == "resolve":
         return resolve(from_json(Manifest, request["manifest"]), request["parameters"])
+    if name == "next_probe":
+        report = from_json(Report, request["report"])
+        return next_probe(report, report.series[request["steady"]], request["time_cap_us"])
     if name == "judge":
         samples_us = {int(position): readings for position, readings in request["samples"].items()}
         return judge([from_json(Report, request["report"])], samples_us=samples_us)
+    if name == "examine":
+        from tailmark.browser.outputs import examine  # most surveys never need it
+
+        return examine(request, payload or b"")
     specs = [InputSpec(**spec) for spec in request["specs"]]
-    inputs = make_inputs(specs, from_json(Step, request["step"]), request["seed"], payload)
+    step = from_json(Step, request["step"])
+    inputs = make_inputs(specs, step, request["seed"], payload, request.get("batch"))
     samples = [[feed._asdict() for feed in feeds] for feeds in inputs.samples]
     for feed in (feed for feeds in samples for feed in feeds):
         if isinstance(feed["data"], bytes):
             buffers.append(feed["data"])
             feed["data"] = len(buffers) - 1
-    return {"shape": inputs.shape, "facts": inputs.facts, "samples": samples}
+    return inputs._asdict() | {"samples": samples}

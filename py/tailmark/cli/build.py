@@ -23,6 +23,7 @@ def build(
     model: plan_options.ModelOption = None,
     backend: plan_options.BackendOption = None,
     trials: plan_options.TrialsOption = None,
+    rate: plan_options.RateOption = None,
     deadline: plan_options.DeadlineOption = None,
     miss_rate: plan_options.MissRateOption = None,
     confidence: plan_options.ConfidenceOption = None,
@@ -36,7 +37,7 @@ def build(
 
     destination = None if collector is None else reports_url(collector)
     flags = plan_options.plan_flags(
-        model, backend, trials, deadline, miss_rate, confidence, time_cap, timeout
+        model, backend, trials, rate, deadline, miss_rate, confidence, time_cap, timeout
     )
     files = load_site(plan, flags, destination).files | host_files()
     export(files, out)

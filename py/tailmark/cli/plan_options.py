@@ -41,6 +41,9 @@ BackendOption = Annotated[
 TrialsOption = Annotated[
     str | None, _flag("--trials", "N", "Trials per backend. By default, what the budget needs.")
 ]
+RateOption = Annotated[
+    str | None, _flag("--rate", "N", "Requests a second, in place of one after another.")
+]
 DeadlineOption = Annotated[
     str | None, _flag("--deadline", "TIME", "How long one inference may take, such as 10ms.")
 ]
@@ -65,6 +68,7 @@ def plan_flags(
     model: str | None,
     backend: list[str] | None,
     trials: str | None,
+    rate: str | None,
     deadline: str | None,
     miss_rate: str | None,
     confidence: str | None,
@@ -76,6 +80,7 @@ def plan_flags(
         "model": model,
         "backend": backend,
         "trials": trials,
+        "rate": rate,
         "deadline": deadline,
         "miss_rate": miss_rate,
         "confidence": confidence,

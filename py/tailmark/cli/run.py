@@ -35,6 +35,7 @@ def run(
     model: plan_options.ModelOption = None,
     backend: plan_options.BackendOption = None,
     trials: plan_options.TrialsOption = None,
+    rate: plan_options.RateOption = None,
     deadline: plan_options.DeadlineOption = None,
     miss_rate: plan_options.MissRateOption = None,
     confidence: plan_options.ConfidenceOption = None,
@@ -54,7 +55,7 @@ def run(
         _check_writable(save, inputs=[plan, model, store])
     executable = find_browser(browser)
     flags = plan_options.plan_flags(
-        model, backend, trials, deadline, miss_rate, confidence, time_cap, timeout
+        model, backend, trials, rate, deadline, miss_rate, confidence, time_cap, timeout
     )
     site = plan_options.load_site(plan, flags, collector=REPORTS_PATH)
     limits = site.manifest.plan

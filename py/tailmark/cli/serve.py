@@ -89,6 +89,7 @@ def serve(
     model: plan_options.ModelOption = None,
     backend: plan_options.BackendOption = None,
     trials: plan_options.TrialsOption = None,
+    rate: plan_options.RateOption = None,
     deadline: plan_options.DeadlineOption = None,
     miss_rate: plan_options.MissRateOption = None,
     confidence: plan_options.ConfidenceOption = None,
@@ -111,7 +112,7 @@ def serve(
         )
     limits = Limits(rate_limit, max_values, allow_origin or (), trusted_proxy or ())
     flags = plan_options.plan_flags(
-        model, backend, trials, deadline, miss_rate, confidence, time_cap, timeout
+        model, backend, trials, rate, deadline, miss_rate, confidence, time_cap, timeout
     )
     site = load_site(plan, flags, REPORTS_PATH)
     own_token = os.environ.get("TAILMARK_TOKEN", "").strip()

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from tailmark.core.load import unserved
+from tailmark.core.load import load_notes, unserved
 from tailmark.core.report import Report
 from tailmark.core.result import Finding, Stage
 from tailmark.core.sentences import name_of
@@ -62,6 +62,7 @@ def _stage_notes(stage: Stage, found: set[str]) -> Iterator[str]:
             f"{name} reached the time cap after {stage.count + stage.failed:,} of "
             f"{stage.planned:,} trials. Raise time_cap for more."
         )
+    yield from load_notes(name, stage)
     asked, threads = stage.labels.get("threads"), facts.get("threads")
     if asked and threads and str(threads) != asked:
         yield (

@@ -10,6 +10,7 @@ from tailmark.core.candidates import bears_on
 from tailmark.core.codec import to_json
 from tailmark.core.confidence import DEFAULT_MISSES_ALLOWED, trials_needed
 from tailmark.core.errors import PlanError
+from tailmark.core.load import trials_at_rate
 from tailmark.core.manifest import Asset, Choice, Manifest, Model
 from tailmark.core.overrides import MOST_TRIALS, override_numbers
 from tailmark.core.plan import Backend, Load, Plan, Step, Workload
@@ -32,8 +33,10 @@ class Run:
     load: Load
     batch: int | None
     backend: Backend
-    step: Step
-    model: Model
+    steps: list[Step]  # a pipeline's; empty for a lone model
+    # Of the first model. A pipeline may have none.
+    step: Step | None
+    model: Model | None
     inputs: Asset | None
     threads: int | None
     trials: int
@@ -78,11 +81,12 @@ def resolve(manifest: Manifest, parameters: Mapping[str, str]) -> ResolvedPlan:
             load=workload.load,
             batch=_number(labels, "batch"),
             backend=cast(Backend, labels["backend"]),
-            step=workload.steps[0],
-            model=manifest.models[workload.steps[0].model],
-            inputs=manifest.inputs.get(workload.steps[0].inputs or ""),
+            steps=workload.steps if workload.is_pipeline else [],
+            step=(step := workload.first_model),
+            model=manifest.models[step.model] if step else None,
+            inputs=manifest.inputs.get(step.inputs or "") if step else None,
             threads=_number(labels, "threads"),
-            trials=plan.trials or _trials_for(labels, budgets, plan),
+            trials=plan.trials or _trials_for(labels, budgets, plan, workload.load),
         )
         for workload, labels in candidates
     ]
@@ -133,7 +137,7 @@ def _chosen(plan: Plan, overrides: Labels) -> list[Workload]:
 def _default_budgets(plan: Plan, workloads: list[Workload], manifest: Manifest) -> list[Budget]:
     """A bundled model's own, where the plan sets none on its inference."""
     defaults = []
-    for workload in workloads:
+    for workload in (one for one in workloads if not one.is_pipeline):
         labels = {"model": workload.name}
         deadline_us = manifest.models[workload.steps[0].model].default_deadline_us
         if deadline_us and not _headline_budgets(plan, plan.budgets, labels):
@@ -149,11 +153,14 @@ def _headline_budgets(plan: Plan, budgets: list[Budget], labels: Labels) -> list
     ]
 
 
-def _trials_for(labels: Labels, budgets: list[Budget], plan: Plan) -> int:
-    limits: list[Budget | Plan] = [*_headline_budgets(plan, budgets, labels)] or [plan]
+def _trials_for(labels: Labels, budgets: list[Budget], plan: Plan, load: Load) -> int:
+    held = _headline_budgets(plan, budgets, labels)
+    limits: list[Budget | Plan] = [*held] or [plan]
     needed = max(
         trials_needed(limit.miss_rate, DEFAULT_MISSES_ALLOWED, limit.confidence) for limit in limits
     )
+    if load.rate:
+        return trials_at_rate(needed, load.rate, held, plan.time_cap_us)
     return min(needed, MOST_TRIALS)
 
 
@@ -171,12 +178,30 @@ def _workload_key(manifest: Manifest, runs: list[Run]) -> str:
                 "threads": run.threads,
                 "batch": run.batch,
                 "load": to_json(run.load),
-                "model": run.model.file.sha256,
-                "external": sorted(asset.sha256 for asset in run.model.external.values()),
-                "inputs": run.inputs and run.inputs.sha256,
-                "sizes": to_json([run.step.dims, run.step.shapes, run.step.ranges]),
+                **(
+                    _describe_model(manifest, run.step)
+                    if run.step and not run.steps
+                    else {"steps": [_describe_step(manifest, step) for step in run.steps]}
+                ),
             }
             for run in runs
         ],
     }
     return sha256(json.dumps(described, sort_keys=True).encode()).hexdigest()[:16]
+
+
+def _describe_model(manifest: Manifest, step: Step) -> dict[str, object]:
+    model, inputs = manifest.models.get(step.model), manifest.inputs.get(step.inputs or "")
+    return {
+        "model": model and model.file.sha256,
+        "external": model and sorted(asset.sha256 for asset in model.external.values()),
+        "inputs": inputs and inputs.sha256,
+        "sizes": to_json([step.dims, step.shapes, step.ranges]),
+    }
+
+
+def _describe_step(manifest: Manifest, step: Step) -> list[object]:
+    """A declared cost is in every reading, so it tells workloads apart as code does."""
+    file = manifest.step_files.get(step.file or "")
+    code = [file and file.sha256, step.function, step.types]
+    return [step.kind, step.name, step.cost_us, code, _describe_model(manifest, step)]

@@ -61,7 +61,7 @@ async def watch(
 async def _poll(
     page: Page, patience_s: float, interrupts: Interrupts, on_progress: Callable[[Progress], None]
 ) -> Outcome:
-    shown: tuple[str, float] | None = None
+    shown: Progress | None = None
     give_up_at = time.monotonic() + patience_s
     stop_by: float | None = None
     # A blocked tab never answers, so one look stays open while the clocks here keep running.
@@ -78,8 +78,8 @@ async def _poll(
                     now = seen["progress"]
                     progress = Progress(now["label"], now["fraction"] or 0, now.get("remaining_ms"))
                     on_progress(progress)
-                    if shown != (progress.label, progress.fraction):
-                        shown = (progress.label, progress.fraction)
+                    if shown != progress:
+                        shown = progress
                         give_up_at = time.monotonic() + patience_s
                 await asyncio.sleep(POLL_INTERVAL_S)
             if interrupts.count:

@@ -3,12 +3,19 @@ import type { Experiments } from "../../documents";
 import { Stopped, toFailure } from "../failure";
 import { type Rig, seriesOf } from "../rig";
 import { Recorded } from "../visit";
+import { contention } from "./contention";
+import { idle } from "./idle";
+import { mainThread } from "./main-thread";
+import { maxRate } from "./max-rate";
+import { profile } from "./profile";
+import { soak } from "./soak";
+import { sweep } from "./sweep";
 
 /** Does nothing unless the plan asks for it, and leaves the rig as it found it. */
 export type Experiment = (rig: Rig, asked: Experiments) => Promise<void>;
 
 // In the order run: those that heat the device or may exhaust it come last.
-const EXPERIMENTS: Experiment[] = [];
+const EXPERIMENTS: Experiment[] = [idle, profile, sweep, mainThread, contention, maxRate, soak];
 
 /** After the steady state, so that none can disturb the verdict. */
 export async function runExperiments(rig: Rig): Promise<void> {

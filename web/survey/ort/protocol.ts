@@ -1,6 +1,8 @@
 import type { Facts, Run } from "../../documents";
 import type { Observation } from "../../probe/observation";
 import type { FailureCode } from "../failure";
+import type { PressureCalls } from "../pressure/protocol";
+import type { InspectionCalls } from "./inspection";
 
 /** A model's input as ONNX Runtime describes it; a symbolic dimension is a string. */
 export interface InputSpec {
@@ -20,6 +22,8 @@ export interface Feed {
 export interface Block {
   /** When each should have started, where requests arrive on a schedule. */
   intended_ms?: Float64Array;
+  /** How far the block moved that schedule on. */
+  paced_ms?: number;
   starts_ms: Float64Array;
   ends_ms: Float64Array;
   /** By position in the block. */
@@ -29,7 +33,7 @@ export interface Block {
 }
 
 /** What the page can ask of a backend's worker. One call at a time: overlapping runs are unsafe. */
-export interface WorkerCalls {
+export interface WorkerCalls extends InspectionCalls {
   loadRuntime(
     moduleUrl: string,
     backend: Run["backend"],
@@ -41,11 +45,14 @@ export interface WorkerCalls {
   ): Promise<{ inputs: InputSpec[]; facts: Facts }>;
   /** Trials take the samples in turn. */
   setInputs(samples: Feed[][]): Promise<void>;
-  runBlock(mostTrials: number, longest_ms: number): Promise<Block>;
+  /** With `due_ms`, each trial waits until that long after the block began. */
+  runBlock(mostTrials: number, longest_ms: number, due_ms?: Float64Array): Promise<Block>;
 }
 
+export type Calls = WorkerCalls & PressureCalls;
+
 export interface Request {
-  call: keyof WorkerCalls;
+  call: keyof Calls;
   parameters: unknown[];
 }
 

@@ -56,7 +56,9 @@ function showPlannedValues({ plan, choices }: Manifest): void {
   const choice = choices.find(
     ({ model, backend }) => model === select("model").value && backend === select("backend").value,
   );
-  const budgets = (choice?.budgets ?? plan.budgets).filter(({ stage }) => stage === "inference");
+  const all = choice?.budgets ?? plan.budgets;
+  const headline = all.some(({ stage }) => stage === "request") ? "request" : "inference";
+  const budgets = all.filter(({ stage }) => stage === headline);
   const planned = (values: string[], otherwise: string) =>
     [...new Set(values)].join(", ") || otherwise;
   const deadlines = budgets.map((budget) => `${budget.deadline_us / 1000}ms`);
@@ -66,6 +68,10 @@ function showPlannedValues({ plan, choices }: Manifest): void {
     input(share).placeholder = planned(values, percent(plan[share]));
   }
   input("trials").placeholder = String(plan.trials ?? "automatic");
+  const rates = plan.workloads
+    .filter(({ name, optional }) => (choice?.model ? name === choice.model : !optional))
+    .map(({ load }) => String(load.rate ?? "back to back"));
+  input("rate").placeholder = planned(rates, "back to back");
 }
 
 export function showSettings(manifest: Manifest): void {

@@ -4,9 +4,30 @@ from collections.abc import Callable, Iterable
 
 from tailmark.core.evidence import Evidence
 from tailmark.core.result import Section
+from tailmark.core.sections.candidates import candidates_section
+from tailmark.core.sections.contention import contention_sections
+from tailmark.core.sections.idle import idle_sections
+from tailmark.core.sections.main_thread import main_thread_sections
+from tailmark.core.sections.max_rate import max_rate_sections
+from tailmark.core.sections.memory import memory_section
+from tailmark.core.sections.profile import profile_sections
+from tailmark.core.sections.soak import soak_sections
+from tailmark.core.sections.startups import startup_sections
+from tailmark.core.sections.sweep import sweep_sections
 
 # In the order shown. Each gives nothing where the reports hold nothing for it.
-_WRITERS: list[Callable[[Evidence], Iterable[Section]]] = []
+_WRITERS: list[Callable[[Evidence], Iterable[Section]]] = [
+    candidates_section,
+    profile_sections,
+    sweep_sections,
+    memory_section,
+    contention_sections,
+    main_thread_sections,
+    startup_sections,
+    max_rate_sections,
+    soak_sections,
+    idle_sections,
+]
 
 
 def sections_of(evidence: Evidence) -> list[Section]:
