@@ -1,8 +1,11 @@
 import type { Run } from "../documents";
 import { runExperiments } from "./experiments";
+import { recordMemory } from "./memory";
+import { outputExaminer } from "./outputs";
 import type { ProgressMeter } from "./progress";
 import { buildRig, type Rig, type RigContext } from "./rig";
 import { runRound, warmUp } from "./steady";
+import { readWasmMemory } from "./wasm-memory";
 
 /**
  * With one round, each candidate has the device to itself from start to end. With more, all are
@@ -16,6 +19,9 @@ export async function measureCandidates(
 ): Promise<void> {
   const { visit } = context;
   const groups = rounds > 1 ? [runs] : runs.map((run) => [run]);
+  // Read now, before one candidate's inputs and outputs can grow it for the next.
+  const { python_bytes } = readWasmMemory();
+  const examineOutputs = outputExaminer(runs.length);
   for (const [at, group] of groups.entries()) {
     meter.beginRun(groups.length - at - 1);
     const rigs = new Set<Rig>();
@@ -36,6 +42,8 @@ export async function measureCandidates(
       const order = round % 2 ? [...rigs] : [...rigs].reverse();
       await withEach(order, (rig) => runRound(rig, round, rounds));
     }
+    await withEach([...rigs], (rig) => recordMemory(rig, python_bytes));
+    await withEach([...rigs], examineOutputs);
     await withEach([...rigs], runExperiments);
     for (const rig of rigs) rig.worker.close();
   }

@@ -2,6 +2,7 @@ import { describeCompile } from "../probe/compiles";
 import type { Observation } from "../probe/observation";
 import { describeFetch, observeResources } from "../probe/resources";
 import { observeWasm } from "../probe/wasm";
+import { watchWasmMemory } from "./wasm-memory";
 
 /**
  * Watches the downloads and compiles that a runtime makes for itself, in a page or a worker.
@@ -16,6 +17,7 @@ export function watchRuntimes(onFailure?: (observation: Observation) => void): (
     downloadEnds.set(entry.name, entry.responseEnd);
     seen.push(describeFetch(extension === "wasm" ? "wasm.fetch" : "runtime.fetch", entry));
   });
+  watchWasmMemory();
   observeWasm((call) => {
     flush();
     const compile = describeCompile(call, (url) => downloadEnds.get(url));

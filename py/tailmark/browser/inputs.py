@@ -1,8 +1,10 @@
 """Makes a model's inputs from its metadata and the plan."""
 
 from collections.abc import Iterable
+from hashlib import sha256
 from typing import NamedTuple
 
+from tailmark.browser.batches import batched_inputs, in_batches
 from tailmark.browser.seeded_inputs import seeded_feed
 from tailmark.browser.tensors import Feed, InputSpec, fits, is_fixed, spell_shape
 from tailmark.core.errors import PlanError
@@ -22,9 +24,14 @@ class Inputs(NamedTuple):
     samples: list[list[Feed]]
     shape: str  # what the verdict holds for
     facts: Facts
+    digest: str  # equal for the same items, in whatever batches; it never enters a report
+    rows: int  # on the first axis of a sample
+    labels: list[int | str] | None
 
 
-def make_inputs(specs: list[InputSpec], step: Step, seed: int, real: bytes | None) -> Inputs:
+def make_inputs(
+    specs: list[InputSpec], step: Step, seed: int, real: bytes | None, batch: int | None = None
+) -> Inputs:
     """`real` is a .npy or .npz file. Inputs that it does not hold are seeded."""
     for spec in specs:
         if spec.type is None:
@@ -36,10 +43,14 @@ def make_inputs(specs: list[InputSpec], step: Step, seed: int, real: bytes | Non
     _refuse_unknown("dims", step.dims, open_dims)
 
     given: dict[str, list[Feed]] = {}
+    labels = None
+    if step.labels and real is None:
+        raise PlanError("labels names an array in the inputs file. Add inputs, or remove labels.")
     if real is not None:
-        from tailmark.browser.real_inputs import read_real_inputs  # needs NumPy
+        from tailmark.browser.real_inputs import read_labels, read_real_inputs  # needs NumPy
 
-        given = read_real_inputs(real, specs)
+        labels = read_labels(real, step.labels) if step.labels else None
+        given = read_real_inputs(real, specs, step.labels)
     # A size that one input settles holds for every input that shares its name.
     settled = {**step.shapes, **{name: feeds[0].shape for name, feeds in given.items()}}
     dims = dict(step.dims)
@@ -53,18 +64,51 @@ def make_inputs(specs: list[InputSpec], step: Step, seed: int, real: bytes | Non
             if isinstance(want, str) and want:
                 dims.setdefault(want, size)
 
+    batched = batched_inputs(specs, batch) if batch else []
+    for spec in batched:
+        dims.setdefault(_axis_name(spec, 0), 1)
+
     origin = "seeded" if real is None else "real" if len(given) == len(specs) else "real and seeded"
     assumed: dict[str, int] = {}
     for spec in (spec for spec in specs if spec.name not in given):
         shape = settled[spec.name] if spec.name in settled else _shape(spec, dims, assumed)
         given[spec.name] = [seeded_feed(spec, shape, step.ranges.get(spec.name), seed)]
+    digest = _digest([given[name] for name in names])
+    if batch and batched:
+        items = max(sum(feed.shape[0] for feed in given[spec.name]) for spec in batched)
+        regrouped = {spec.name: in_batches(given[spec.name], batch, items) for spec in batched}
+        if varying := [name for name in names if name not in regrouped and len(given[name]) > 1]:
+            raise PlanError(
+                f"{varying[0]} differs from sample to sample and has no batch axis, so samples "
+                "cannot share a batch. Remove batch, or give that input one value."
+            )
+        given |= regrouped
     count = max((len(feeds) for feeds in given.values()), default=1)
     samples = [[given[name][at % len(given[name])] for name in names] for at in range(count)]
     facts: Facts = {"inputs": origin, "input_samples": count}
     if assumed:
         spelled = ", ".join(f"{name} = {size}" for name, size in assumed.items())
         facts["assumed_dims"] = spelled[:_LONGEST_LABEL]
-    return Inputs(samples, _shape_label(samples[0]), facts)
+    shaped = [(spec, given[spec.name][0].shape) for spec in specs if spec.shape]
+    named = (shape[0] for spec, shape in shaped if "batch" in str(spec.shape[0]).lower())
+    if (items := batch or next(named, 1)) > 1:
+        facts["items"] = items
+    rows = batch or next((shape[0] for _, shape in shaped), 1)
+    return Inputs(samples, _shape_label(samples[0]), facts, digest, rows, labels)
+
+
+def _digest(inputs: list[list[Feed]]) -> str:
+    hashed = sha256()
+    for feeds in inputs:
+        hashed.update(f"{feeds[0].type} {feeds[0].shape[1:]}".encode())
+        for feed in feeds:
+            hashed.update(feed.data if isinstance(feed.data, bytes) else ascii(feed.data).encode())
+    return hashed.hexdigest()
+
+
+def _axis_name(spec: InputSpec, axis: int) -> str:
+    want = spec.shape[axis]
+    return want if isinstance(want, str) and want else f"{spec.name}[{axis}]"
 
 
 def _refuse_unknown(key: str, given: Iterable[str], known: list[str]) -> None:
@@ -79,7 +123,7 @@ def _refuse_unknown(key: str, given: Iterable[str], known: list[str]) -> None:
 def _shape(spec: InputSpec, dims: dict[str, int], assumed: dict[str, int]) -> list[int]:
     shape = []
     for axis, want in enumerate(spec.shape):
-        name = want if isinstance(want, str) and want else f"{spec.name}[{axis}]"
+        name = _axis_name(spec, axis)
         if is_fixed(want):
             dims[name] = int(want)
         elif name not in dims:

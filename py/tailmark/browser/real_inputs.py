@@ -10,10 +10,12 @@ from tailmark.core.table import did_you_mean
 _MOST_SAMPLES = 10_000
 
 
-def read_real_inputs(data: bytes, specs: list[InputSpec]) -> dict[str, list[Feed]]:
+def read_real_inputs(
+    data: bytes, specs: list[InputSpec], labels: str | None = None
+) -> dict[str, list[Feed]]:
     """Each input's samples. An array with one more axis than its input holds a sample a row."""
     by_name = {spec.name: spec for spec in specs}
-    arrays = _load(data)
+    arrays = {name: array for name, array in _load(data).items() if name != labels}
     if len(arrays) == 1 and len(specs) == 1:
         arrays = {specs[0].name: next(iter(arrays.values()))}
     if not arrays or "" in arrays:
@@ -32,6 +34,28 @@ def read_real_inputs(data: bytes, specs: list[InputSpec]) -> dict[str, list[Feed
         counts = ", ".join(f"{len(samples)} of {name}" for name, samples in feeds.items())
         raise PlanError(f"The inputs file holds {counts}. Give each input as many samples.")
     return feeds
+
+
+def read_labels(data: bytes, name: str) -> list[int | str]:
+    """The right class for each item of the inputs, in their order."""
+    arrays = _load(data)
+    if name not in arrays:
+        raise PlanError(
+            f"labels is {name!r}, which the inputs file does not hold.{did_you_mean(name, arrays)} "
+            "Save the labels under that name beside the inputs, with numpy.savez."
+        )
+    array = arrays[name].ravel()
+    if array.size and array.dtype.kind in "US":
+        return [
+            one.decode(errors="replace") if isinstance(one, bytes) else one
+            for one in array.tolist()
+        ]
+    values = array.tolist()
+    if not (values and array.dtype.kind in "fiub" and all(one % 1 == 0 for one in values)):
+        raise PlanError(
+            f"The labels {name!r} are no classes. Give each item a whole number or text."
+        )
+    return [int(one) for one in values]
 
 
 def _load(data: bytes) -> dict[str, Any]:

@@ -10,7 +10,7 @@ from random import Random
 from tailmark.browser.tensors import Feed, InputSpec, spell_shape
 from tailmark.core.errors import PlanError
 
-_PACKED_AS = {
+PACKED_AS = {
     **{"float16": "e", "float32": "f", "float64": "d", "bool": "?"},
     **{"int8": "b", "int16": "h", "int32": "i", "int64": "q"},
     **{"uint8": "B", "uint16": "H", "uint32": "I", "uint64": "Q"},
@@ -34,8 +34,8 @@ def seeded_feed(
     random = Random(f"{seed} {spec.name}")
     if kind == "string":
         return Feed(spec.name, kind, shape, [f"word{random.randrange(100)}" for _ in range(size)])
-    if kind not in _PACKED_AS:
-        raise PlanError(f"{spec.name} has the type {kind}. Export it as one of {[*_PACKED_AS]}.")
+    if kind not in PACKED_AS:
+        raise PlanError(f"{spec.name} has the type {kind}. Export it as one of {[*PACKED_AS]}.")
     is_float = kind.startswith("float")
     # A mask with zeros in it would let a model skip work.
     usual = (1, 1) if "mask" in spec.name.lower() else _USUAL_RANGES.get(kind, (0, 1))
@@ -47,12 +47,12 @@ def seeded_feed(
             for _ in range(distinct)
         ]
         struct.pack(
-            f"<2{_PACKED_AS[kind]}", *((low, high) if is_float else (ceil(low), floor(high)))
+            f"<2{PACKED_AS[kind]}", *((low, high) if is_float else (ceil(low), floor(high)))
         )
-        block = struct.pack(f"<{distinct}{_PACKED_AS[kind]}", *values)
+        block = struct.pack(f"<{distinct}{PACKED_AS[kind]}", *values)
     except (struct.error, OverflowError, ValueError):
         raise PlanError(
             f"ranges.{spec.name} is [{low:g}, {high:g}], which {kind} cannot hold. Narrow it."
         ) from None
     repeated = block * ceil(size / (distinct or 1))
-    return Feed(spec.name, kind, shape, repeated[: size * struct.calcsize(_PACKED_AS[kind])])
+    return Feed(spec.name, kind, shape, repeated[: size * struct.calcsize(PACKED_AS[kind])])

@@ -78,5 +78,11 @@ def standing_of(
         candidate,
         own,
         [one for one in failures if is_fatal(one.code) and bears_on(one.labels, candidate)],
-        [one for one in budgets if bears_on(one.labels, candidate) and not appeared(one, own)],
+        [one for one in budgets if _is_meant(one, candidate) and not appeared(one, own)],
     )
+
+
+def _is_meant(budget: Budget, candidate: Labels) -> bool:
+    """One for a thread count or a batch size is not meant for a candidate that sets none."""
+    unset = budget.labels.keys() & ({"threads", "batch"} - candidate.keys())
+    return bears_on(budget.labels, candidate) and not (candidate and unset)

@@ -1,0 +1,90 @@
+// Agreement and accuracy. Outputs go from a worker to the page's Python; only figures are kept.
+import type { Facts } from "../documents";
+import { now } from "../probe/clock";
+import { clean } from "../probe/safely";
+import { Stopped, toFailure } from "./failure";
+import type { Feed } from "./ort/protocol";
+import { askPython } from "./python";
+import { feed, type Rig, seriesOf } from "./rig";
+import { Recorded } from "./visit";
+
+const MOST_COMPARED_SAMPLES = 32;
+const MOST_BYTES = 32 * 2 ** 20;
+
+interface Answers {
+  samples: Feed[][];
+  digest: string;
+  rows: number;
+}
+
+/** Returns what to call with each rig, in the plan's order, once all its trials are over. */
+export function outputExaminer(candidates: number): (rig: Rig) => Promise<void> {
+  let reference: Answers | undefined;
+  return async (rig) => {
+    const { run, context } = rig;
+    const { step } = run;
+    if (candidates < 2 && !step?.labels) return;
+    const { facts } = seriesOf(rig, run.stage);
+    const unknown = (reason: string): void => {
+      if (candidates > 1) facts.agreement_unknown = clean(reason);
+      if (step?.labels) facts.accuracy_unknown = clean(reason);
+    };
+    if (!step || !isLoneModel(rig)) return unknown("a pipeline's outputs are not read");
+    try {
+      const made = await context.visit.watched(feed(rig, step));
+      const all = made.samples.length;
+      const wanted = made.labels ? all : Math.min(all, MOST_COMPARED_SAMPLES);
+      const candidate = { ...made, samples: await readOutputs(rig, wanted) };
+      const asked = { labels: made.labels, samples: all, batched: run.batch !== null };
+      if (reference || made.labels) Object.assign(facts, examine(rig, asked, candidate, reference));
+      if (!reference && candidates > 1) facts.agreement_reference = true;
+      reference ??= candidate;
+    } catch (error) {
+      if (error instanceof Stopped) throw error;
+      const { code, message } = toFailure(error, "unknown");
+      // The runtime's own words may quote an input.
+      unknown(code === "timeout" ? message : "the model failed on a sample");
+      // The worker is still busy, or gone: the rig is out, and its verdict stands.
+      if (code === "timeout" || code === "worker_crashed") throw new Recorded();
+    }
+  };
+}
+
+function isLoneModel({ context, run }: Rig): boolean {
+  const steps = context.manifest.plan.workloads.find(({ name }) => name === run.name)?.steps ?? [];
+  return steps.filter(({ kind }) => String(kind) !== "fixed").length === 1;
+}
+
+async function readOutputs({ context, worker }: Rig, wanted: number): Promise<Feed[][]> {
+  const until_ms = now() + context.manifest.plan.time_cap_us / 1000;
+  const samples: Feed[][] = [];
+  let bytes = 0;
+  do {
+    const outputs = await context.visit.watched(worker.call("readOutputs", [samples.length]));
+    samples.push(outputs);
+    for (const { data } of outputs) bytes += data.length;
+  } while (samples.length < wanted && bytes < MOST_BYTES && now() < until_ms);
+  return samples;
+}
+
+function examine(rig: Rig, asked: object, candidate: Answers, reference?: Answers): Facts {
+  const parts: [offset: number, data: Uint8Array][] = [];
+  let bytes = 0;
+  const describe = ({ samples, digest, rows }: Answers) => ({
+    digest,
+    rows,
+    samples: samples.map((outputs) =>
+      outputs.map(({ data, ...tensor }) => {
+        if (Array.isArray(data)) return { ...tensor, data };
+        parts.push([bytes, data]);
+        bytes += data.length;
+        return { ...tensor, data: bytes - data.length };
+      }),
+    ),
+  });
+  const sides = { candidate: describe(candidate), reference: reference && describe(reference) };
+  const payload = new Uint8Array(bytes);
+  for (const [offset, data] of parts) payload.set(data, offset);
+  const { python } = rig.context;
+  return askPython<Facts>(python, "examine", { ...asked, ...sides }, "unknown", payload).value;
+}
