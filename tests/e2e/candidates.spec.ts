@@ -79,21 +79,24 @@ test("candidates take turns, and are compared, profiled and swept", async ({ pag
   }
 });
 
-test("a loop's time leaves out the nodes inside it, and warm-up runs are left out", () => {
+test("a node's typical time leaves out warm-up, a pause and the nodes inside it", () => {
   const event = (name: string, ts: number, dur: number, op_name?: string) =>
     `${JSON.stringify({ cat: op_name ? "Node" : "Session", name, ts, dur, args: { op_name } })},`;
-  const run = (ts: number, inner_us: number) => [
-    event("before_kernel_time", ts, 5, "Relu"),
+  const run = (ts: number, inner_us: number, pause_us = 0) => [
+    event("before_kernel_time", ts - pause_us, 5 + pause_us, "Relu"),
     event("inner_kernel_time", ts + 11, inner_us, "Add"),
     event("inner_kernel_time", ts + 40, inner_us, "Add"),
     event("loop_kernel_time", ts + 10, 70, "Loop"),
-    event("model_run", ts, 90),
+    event("model_run", ts - pause_us, 90 + pause_us),
   ];
-  const { runs_us, nodes } = readProfile(["[", ...run(0, 25), ...run(100, 20), "]"], 1);
-  expect(runs_us).toEqual([90]);
-  expect(nodes.map((one) => [one.name, ...one.durations_us])).toEqual([
-    ["before", 5],
-    ["inner", 40],
-    ["loop", 30],
+  const { runs_us, nodes } = readProfile(
+    ["[", ...run(0, 25), ...run(100, 20), ...run(9000, 20, 8000), "]"],
+    1,
+  );
+  expect(runs_us).toEqual([90, 8090]);
+  expect(nodes.map((one) => [one.name, one.typical_us, ...one.durations_us])).toEqual([
+    ["before", 5, 5, 8005],
+    ["inner", 40, 40, 40],
+    ["loop", 30, 30, 30],
   ]);
 });

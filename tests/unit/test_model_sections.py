@@ -100,9 +100,31 @@ def test_the_profile_says_what_it_left_out_and_what_fell_back():
         series(
             "experiment.profile", [1200] * 9, {"operators": 3, "nodes": 5, "nodes_us": 1000}, **gpu
         ),
-        series("experiment.operator", [200] * 9, operator="TopK", provider="cpu", **gpu),
-        series("experiment.operator", [700] * 9, operator="Conv", provider="webgpu", **gpu),
-        series("experiment.node", [200] * 9, node="top", operator="TopK", provider="cpu", **gpu),
+        series(
+            "experiment.operator",
+            [200] * 8 + [90_000],
+            {"typical_us": 200},
+            operator="TopK",
+            provider="cpu",
+            **gpu,
+        ),
+        series(
+            "experiment.operator",
+            [700] * 8 + [90_000],
+            {"typical_us": 700},
+            operator="Conv",
+            provider="webgpu",
+            **gpu,
+        ),
+        series(
+            "experiment.node",
+            [200] * 8 + [90_000],
+            {"typical_us": 200},
+            node="top",
+            operator="TopK",
+            provider="cpu",
+            **gpu,
+        ),
     ]
     operators, nodes = section("operators", *profiled), section("nodes", *profiled)
     assert [(row["operator"], row["share"]) for row in operators.rows] == [

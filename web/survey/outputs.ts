@@ -29,7 +29,8 @@ export function outputExaminer(candidates: number): (rig: Rig) => Promise<void> 
       if (candidates > 1) facts.agreement_unknown = clean(reason);
       if (step?.labels) facts.accuracy_unknown = clean(reason);
     };
-    if (!step || !isLoneModel(rig)) return unknown("a pipeline's outputs are not read");
+    const isPipeline = run.steps.filter(({ kind }) => kind !== "fixed").length > 1;
+    if (!step || isPipeline) return unknown("a pipeline's outputs are not read");
     try {
       const made = await context.visit.watched(feed(rig, step));
       const all = made.samples.length;
@@ -48,11 +49,6 @@ export function outputExaminer(candidates: number): (rig: Rig) => Promise<void> 
       if (code === "timeout" || code === "worker_crashed") throw new Recorded();
     }
   };
-}
-
-function isLoneModel({ context, run }: Rig): boolean {
-  const steps = context.manifest.plan.workloads.find(({ name }) => name === run.name)?.steps ?? [];
-  return steps.filter(({ kind }) => String(kind) !== "fixed").length === 1;
 }
 
 async function readOutputs({ context, worker }: Rig, wanted: number): Promise<Feed[][]> {

@@ -65,7 +65,8 @@ async function runProfiled(
 }
 
 const sum = (values: number[]): number => values.reduce((total, one) => total + one, 0);
-const total_us = (nodes: ProfiledNode[]): number => sum(nodes.map((one) => sum(one.durations_us)));
+const rounded = (duration_us: number): number => Math.round(duration_us * 100) / 100;
+const total_us = (nodes: ProfiledNode[]): number => sum(nodes.map((one) => one.typical_us));
 
 function slowestGroups(nodes: ProfiledNode[], labelsOf: (node: ProfiledNode) => Labels) {
   const groups = new Map<string, { labels: Labels; nodes: ProfiledNode[] }>();
@@ -112,23 +113,26 @@ function record(rig: Rig, { runs_us, nodes }: Profile): void {
   add("profile", {}, runs_us).facts = {
     operators: operators.length,
     nodes: byNode.length,
-    nodes_us: total_us(nodes) / runs_us.length,
+    nodes_us: rounded(total_us(nodes)),
   };
   for (const group of operators.slice(0, rows)) {
-    add("operator", group.labels, perRun(group.nodes)).facts.nodes = group.nodes.length;
+    add("operator", group.labels, perRun(group.nodes)).facts = {
+      nodes: group.nodes.length,
+      typical_us: rounded(group.total_us),
+    };
   }
   for (const group of [...new Set([...fallen, ...byNode])].slice(0, rows)) {
-    add("node", group.labels, perRun(group.nodes));
+    add("node", group.labels, perRun(group.nodes)).facts.typical_us = rounded(group.total_us);
   }
 }
 
-function recordFallback(steady: Series, onGpu: boolean, { runs_us, nodes }: Profile): void {
+function recordFallback(steady: Series, onGpu: boolean, { nodes }: Profile): void {
   const fallen = nodes.filter((node) => onGpu && node.provider === "cpu");
   const operators = slowestGroups(fallen, ({ operator }) => ({ operator }));
   Object.assign(steady.facts, {
     profiled_nodes: nodes.length,
     cpu_fallback_nodes: fallen.length,
     cpu_fallback_operators: clean(operators.map(({ labels }) => labels.operator).join(", ")),
-    cpu_fallback_us: Math.round(total_us(fallen) / runs_us.length),
+    cpu_fallback_us: Math.round(total_us(fallen)),
   });
 }

@@ -13,6 +13,11 @@ export interface ProfiledNode {
   provider: string;
   /** For each run, without the time of nodes inside it. */
   durations_us: number[];
+  /**
+   * Its mean over the quicker half of the runs. One pause of the device would decide a plain mean,
+   * and medians neither add up nor see a node that is quicker than the clock's step.
+   */
+  typical_us: number;
 }
 
 export interface Profile {
@@ -49,6 +54,11 @@ export function readProfile(lines: string[], warmupRuns: number): Profile {
     }
   }
   const counted = runs.slice(warmupRuns);
+  const quicker = new Set(
+    [...counted]
+      .sort((a, b) => a.duration_us - b.duration_us)
+      .slice(0, Math.ceil(counted.length / 2)),
+  );
   const nodes = new Map<string, ProfiledNode>();
   counted.forEach((run, at) => {
     for (const { name, dur, args = {} } of run.kernels) {
@@ -58,9 +68,11 @@ export function readProfile(lines: string[], warmupRuns: number): Profile {
         operator: args.op_name ?? "unknown",
         provider: (args.provider ?? "unknown").replace("ExecutionProvider", "").toLowerCase(),
         durations_us: counted.map(() => 0),
+        typical_us: 0,
       };
       nodes.set(key, node);
       (node.durations_us[at] as number) += dur;
+      if (quicker.has(run)) node.typical_us += dur / quicker.size;
     }
   });
   return { runs_us: counted.map((run) => run.duration_us), nodes: [...nodes.values()] };

@@ -34,7 +34,9 @@ def candidates_section(evidence: Evidence) -> Iterator[Section]:
     labelled = any(
         stage.facts.keys() & {"accuracy_items", "accuracy_unknown"} for stage in steady.values()
     )
-    if len(steady) < 2 and len(evidence.candidates) < 3 and not labelled:
+    # A lone model on a device without WebGPU has nothing to be compared with.
+    variants = {name_of(one.labels | {"backend": ""}) for one in evidence.candidates}
+    if len(steady) < 2 and len(variants) < 2 and not labelled:
         return
     rows = [_row(evidence, one) for one in evidence.candidates]
     passing = [

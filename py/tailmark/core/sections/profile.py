@@ -11,7 +11,7 @@ from tailmark.core.units import format_ms, format_share
 _TIMES = [
     Column("provider", "Ran on", "text"),
     Column("share", "Share", "share"),
-    Column("mean_ms", "Mean", "ms"),
+    Column("typical_ms", "Typical", "ms"),
     Column("p50_ms", "p50", "ms"),
     Column("p95_ms", "p95", "ms"),
     Column("max_ms", "Slowest", "ms"),
@@ -61,7 +61,7 @@ def profile_sections(evidence: Evidence) -> Iterator[Section]:
 
 
 def _slowest_first(stages: list[Stage]) -> list[Stage]:
-    return sorted(stages, key=lambda one: -(one.mean_ms or 0))
+    return sorted(stages, key=lambda one: -(number(one.facts, "typical_us") or 0))
 
 
 def _row(stage: Stage, nodes_ms: float) -> Facts:
@@ -70,10 +70,11 @@ def _row(stage: Stage, nodes_ms: float) -> Facts:
         row["node"] = stage.labels["node"]
     else:
         row["nodes"] = number(stage.facts, "nodes")
-    known = nodes_ms and stage.mean_ms is not None
+    typical_us = number(stage.facts, "typical_us")
+    typical_ms = None if typical_us is None else typical_us / 1000
     return row | {
-        "share": min(1, (stage.mean_ms or 0) / nodes_ms) if known else None,
-        "mean_ms": stage.mean_ms,
+        "share": min(1, typical_ms / nodes_ms) if nodes_ms and typical_ms is not None else None,
+        "typical_ms": typical_ms,
         "p50_ms": stage.p50_ms,
         "p95_ms": stage.p95_ms,
         "max_ms": stage.max_ms,
@@ -85,9 +86,9 @@ def _leader(row: Facts, whole: Stage, nodes_ms: float) -> str:
     if part is None:
         return f"In {whole.count:,} profiled runs, every node was too quick for the clock."
     return (
-        f"{row['operator']} takes {format_share(part)} of the {format_ms(nodes_ms)} that a run "
-        f"spends in nodes, over {whole.count:,} runs of a separate pass. Profiling slows a model, "
-        "so read these as shares."
+        f"{row['operator']} takes {format_share(part)} of the {format_ms(nodes_ms)} that a "
+        f"typical run spends in nodes, over {whole.count:,} runs of a separate pass. "
+        "Profiling slows a model, so read these as shares."
     )
 
 
