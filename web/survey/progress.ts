@@ -57,6 +57,8 @@ export class ProgressMeter {
   }
 
   stage(name: string, labels: Labels): void {
+    // The estimate ends with the steady state, and a full bar must not stand through a soak.
+    if (name.startsWith("experiment.")) this.current = { ...this.current, fraction: 0 };
     const what = labels.package ?? (labels.backend && `${labels.model} on ${labels.backend}`);
     this.update([DOING[name] ?? "Getting ready", what].filter(Boolean).join(" "));
   }

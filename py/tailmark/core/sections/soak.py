@@ -13,7 +13,7 @@ _PARTS = 8
 _LEAST_WINDOWS = 16
 _DRIFT_WORTH_NAMING = 1.1
 _COLUMNS = [
-    Column("from_ms", "From about", "ms"),
+    Column("until_ms", "Until about", "ms"),
     Column("trials", "Trials", "count"),
     Column("mean_ms", "Mean", "ms"),
     Column("max_ms", "Slowest", "ms"),
@@ -67,14 +67,15 @@ def _rows(soak: Stage, window_trials: Sequence[int], misses: Sequence[int] | Non
     size = -(-len(window_trials) // _PARTS) or 1
     rate = positive(soak.facts, "rate")
     rows: list[Facts] = []
-    before, from_ms = 0, 0.0
+    before, until_ms = 0, 0.0
     for at in range(0, len(window_trials), size):
         trials = sum(window_trials[at : at + size])
         points = [one for one in soak.timeline if before < one.first_trial <= before + trials]
         mean_ms = _mean_ms(points)
+        until_ms += trials * (1000 / rate if rate else mean_ms or 0)
         rows.append(
             {
-                "from_ms": from_ms,
+                "until_ms": until_ms,
                 "trials": trials,
                 "mean_ms": mean_ms,
                 "max_ms": max((one.max_ms for one in points), default=None),
@@ -82,7 +83,6 @@ def _rows(soak: Stage, window_trials: Sequence[int], misses: Sequence[int] | Non
             }
         )
         before += trials
-        from_ms += trials * (1000 / rate if rate else mean_ms or 0)
     return rows
 
 
