@@ -123,3 +123,39 @@ test("the waterfall nests, folds, and gives a later backend its own origin", () 
   const phases = layOut({ bars: dropped, first_result_ms: null, unaccounted_ms: null });
   expect(phases.map((phase) => phase.extent_ms)).toEqual([10, 50]);
 });
+
+const EXPLAINED = `
+import json, sys
+from tailmark.core.codec import to_json
+from tailmark.core.judge import judge
+from tailmark.core.report import Budget, Report
+from tailmark.core.result import Column, Section
+from tailmark.core.series import series_from_samples
+
+text = sys.argv[1]
+report = Report(1, "id", 1, "done", "survey", budgets=[Budget("inference", 10_000)])
+report.series = [
+    series_from_samples(name, [500, 900], 10_000, labels={"model": text, "backend": "wasm"})
+    for name in ("inference", "experiment.other")
+]
+result = judge([report])
+result.findings *= 4
+row = {"text": text, "ms": None, "share": 0.99999, "bytes": 2e6, "rate": 90, "verdict": "pass"}
+columns = [Column(unit, unit, unit) for unit in (*row, "count")]
+result.sections = [Section("example", text, {}, text, columns, [row], {})]
+print(json.dumps(to_json(result)))
+`;
+
+test("findings follow the verdict, and an experiment shows only as a section", async ({ page }) => {
+  await draw(page, JSON.parse(python("-c", EXPLAINED, MARKUP)));
+  const findings = page.locator(".verdict + .findings .finding");
+  await expect(findings).toHaveCount(4);
+  await expect(findings.first()).toContainText("too few trials for a verdict. limits the verdict");
+  await expect(findings.first()).toContainText(MARKUP);
+  await expect(findings.last()).toBeHidden();
+  const cells = page.locator('[data-kind="example"] tbody tr > *');
+  await expect(cells).toHaveText([MARKUP, "–", "> 99.9%", "2 MB", "90/s", "Pass", ""]);
+  await expect(page.locator("img")).toHaveCount(0);
+  await expect(page.locator(".percentiles tbody tr")).toHaveCount(1);
+  await expect(page.locator(".tail .curve path")).toHaveCount(1);
+});

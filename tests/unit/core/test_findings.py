@@ -105,6 +105,7 @@ SCRIPT = fetch("a.mjs", 0, 5, size=MB, name="runtime.fetch", cache="cached")
 TRUE = [
     ("download_bound", start(fetch("a.wasm", 0, 6000), total_ms=9000)),
     ("download_bound", start(fetch("a.wasm", 0, 2000), deadline_ms=2000)),
+    ("download_bound", start(fetch("a.wasm", 0, 6000), total_ms=14_000)),
     ("cpu_bound", start(fetch("a.wasm", 0, 500), total_ms=15_000)),
     ("cpu_bound", start(deadline_ms=2000)),
     ("uncompressed", start(PLAIN)),
@@ -154,6 +155,7 @@ FALSE = {
     "one stall at the start": run(lambda at: 3000 if at else 900_000),
     "one stall at the end": run(lambda at: 900_000 if at == 1040 else 3000),
     "a warm-up far below the deadline": run(lambda at: 200 if at < 100 else 50),
+    "a short, mild warm-up": run(lambda at: 2500 if at < 32 else 1000),
     "a level soak": with_series(run(), "experiment.soak", noisy(3000)),
     "a queue that keeps up": paced(lambda _: 3000, lambda _: 20),
     "misses evenly spread": run(lambda at: 3000 if at % 30 else 15_000),

@@ -18,6 +18,9 @@ from tailmark.core.units import format_ms
 MATTERS_FROM_DEADLINE_SHARE = 0.1
 MATTERS_WITHOUT_DEADLINE_US = 1000
 MATTERS_FROM_CLOCK_STEPS = 3
+# Most runs begin a little slower. It matters near the deadline, or when it adds up.
+WARMUP_FROM_DEADLINE_SHARE = 0.5
+WARMUP_FROM_TOTAL_MS = 250
 BURSTS_FROM_FACTOR = 2
 FEWEST_MISSES_IN_BURSTS = 5
 _SOAK = "experiment.soak"
@@ -52,6 +55,11 @@ def _patterns_of(stage: Stage, evidence: Evidence) -> Iterator[Finding]:
     drift = that_matters(shapes.slow_down(series))
     soaked = that_matters(shapes.slow_down(soak)) if soak else None
     opening = that_matters(shapes.unwarmed(series))
+    if opening and not (
+        0 < deadline_us * WARMUP_FROM_DEADLINE_SHARE <= opening.slow_us
+        or _gap_ms(opening) * opening.slow_trials >= WARMUP_FROM_TOTAL_MS
+    ):
+        opening = None
     if worst := soaked or drift:
         queue = beside(QUEUE) if stage.name == REQUEST and drift else None
         growth = shapes.slow_down(queue) if queue else None

@@ -22,7 +22,8 @@ from tailmark.core.units import format_bytes, format_ms
 # Every start is bound by something. It is a finding when it misses a budget, or from these.
 SLOW_DOWNLOADS_MS = 3000
 SLOW_WORK_MS = 10_000
-BOUND_FROM_SHARE = 0.5
+# Below a half, or a slow start that is evenly split would have no finding.
+BOUND_FROM_SHARE = 1 / 3
 # The first is part download and part work; the second is not the app's.
 _NEITHER = ("page.load", "tailmark.setup")
 _HEADERS = "docs/hosting.md has the headers."
@@ -44,7 +45,7 @@ def slow_start(evidence: Evidence) -> Iterator[Finding]:
     least_ms = total_ms * BOUND_FROM_SHARE
     if download_ms > least_ms and (late or download_ms >= SLOW_DOWNLOADS_MS):
         yield _download_bound(downloads, download_ms, total_ms)
-    elif work_ms > least_ms and (late or work_ms >= SLOW_WORK_MS):
+    if work_ms > least_ms and (late or work_ms >= SLOW_WORK_MS):
         yield _cpu_bound(bars, fetches, work_ms, total_ms)
 
 
