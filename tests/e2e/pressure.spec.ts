@@ -14,6 +14,21 @@ const PLAN = `packages = []\nmodel = "autoencoder"\nbackends = ["wasm"]\ntrials 
 const sectionsOf = ({ sections }: Result, kind: string) =>
   sections.filter((section) => section.kind === kind);
 
+/** How many wasm functions V8 compiled in each run of a stage. */
+function compilesIn(stage: string, trace: Buffer): number[] {
+  const events: { name: string; ph: string; ts: number }[] = JSON.parse(`${trace}`).traceEvents;
+  const edges = (phase: string) =>
+    events
+      .filter(({ name, ph }) => name.includes(stage) && ph === phase)
+      .map(({ ts }) => ts)
+      .sort((a, b) => a - b);
+  const compiles = events.filter(({ name }) => name === "wasm.CompileLazy");
+  const ends = edges("e");
+  return edges("b").map(
+    (start, at) => compiles.filter(({ ts }) => ts >= start && ts <= (ends[at] as number)).length,
+  );
+}
+
 test("each antagonist is seen at work, and only the main thread's requests cost frames", async ({
   page,
 }) => {
@@ -84,6 +99,7 @@ test("a missing GPU is said to be missing, and Stop ends the antagonists", async
 
 test("on a static host, a cold start-up downloads every file and a warm one does not", async ({
   page,
+  browser,
 }) => {
   const folder = scratchFolder();
   const budget = `[[budget]]\nstage = "first_result"\ndeadline = "1ms"`;
@@ -92,7 +108,12 @@ test("on a static host, a cold start-up downloads every file and a warm one does
   const host = await hostFolder(join(folder, "site"), { "cache-control": "max-age=600" });
   const proxy = await proxyTo(host.url);
   try {
+    await browser.startTracing(page, { categories: ["v8.wasm", "blink.user_timing"] });
     const { report, result } = await survey(page, proxy.url);
+    const [own = 0, ...framed] = compilesIn("pyodide.init", await browser.stopTracing());
+    // The frames inherit no compiled code from the page's Python.
+    expect(framed).toHaveLength(2);
+    for (const compiles of framed) expect(compiles).toBeGreaterThan(own / 2);
     expect(report.failures).toEqual([]);
     expect(unlistedFields(report)).toEqual([]);
     const total = (start: string) =>

@@ -5,6 +5,7 @@ import { describeFetch, fileName, observeResources } from "../probe/resources";
 import { fetchOk } from "./download";
 import { watchVisibility } from "./interruptions";
 import { ownFile } from "./own-file";
+import { unshareWasm } from "./pressure/unshare-wasm";
 import { ProgressMeter } from "./progress";
 import { runSurvey } from "./survey";
 import { Visit } from "./visit";
@@ -50,6 +51,7 @@ async function startUp(
   };
   const flush = observeResources(noteEntry);
   watchVisibility();
+  unshareWasm();
   // Only for its time: the manifest that is given has this start-up's addresses.
   const signal = AbortSignal.timeout(manifest.plan.timeout_us / 1000);
   await (await fetchOk(ownFile("plan.json"), { cache: "no-cache", signal })).json();
