@@ -82,6 +82,7 @@ test("a request's total is its queue, the union of its stages and the rest", asy
     "request.unaccounted": 7,
   });
   expect(series.filter((one) => one.parent !== "request")).toHaveLength(2);
+  expect(only(series, "infer", { kind: "plain" }).facts).toEqual({ slowest_1_us: 30_000 });
   expect(only(series, "saved", { kind: "plain" }).facts).toEqual({ mark: true });
   expect(dropped).toBe(0);
   // Those figures were provisional; the final ones replace them.

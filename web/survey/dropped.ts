@@ -33,7 +33,11 @@ export async function manifestForFiles(
     if (file !== model) external[file.name] = await toAsset(file, localFiles);
   }
   const first = manifest.plan.workloads[0] as Workload;
-  const step = { kind: "onnx", model: NAME, dims: {}, shapes: {}, ranges: {} } as const;
+  const step = {
+    ...({ kind: "onnx", name: "inference", model: NAME } as const),
+    ...{ dims: {}, shapes: {}, ranges: {}, types: {} },
+    ...{ file: null, function: null, cost_us: null, deadline_us: null, labels: null },
+  };
   const workload = { ...first, name: NAME, steps: [{ ...step, inputs: inputs ? NAME : null }] };
   const budgets = manifest.plan.budgets.filter(
     (budget) => MODEL_STAGES.test(budget.stage) && !budget.labels.model,

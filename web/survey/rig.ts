@@ -1,8 +1,10 @@
-import type { Asset, Facts, Labels, Manifest, Run, Series, Step } from "../documents";
+import type { Asset, Facts, Labels, Manifest, Model, Run, Series, Step } from "../documents";
 import { download, fetchBytes } from "./download";
 import { Failure } from "./failure";
-import { OrtWorker } from "./ort/client";
+import { OrtWorker, type WorkerPort } from "./ort/client";
 import type { Feed, InputSpec } from "./ort/protocol";
+import { loadPipeline } from "./pipeline/load";
+import type { ModelFiles } from "./pipeline/worker";
 import { askPython, type Python } from "./python";
 import type { Visit } from "./visit";
 
@@ -14,6 +16,8 @@ export interface RigContext {
   manifest: Manifest;
   /** Dropped files, by the address that the manifest gives them. */
   localFiles: Map<string, File>;
+  /** Where the candidate runs, if not in a worker. */
+  openPort?(): WorkerPort;
   onFirstResult(end_ms: number): void;
   /** Settles when trials may begin undisturbed. */
   beforeSteadyState(): Promise<void>;
@@ -35,6 +39,9 @@ export interface Rig {
 
 /** What tailmark.browser.inputs answers. A feed's `data` is text, or a position in the buffers. */
 interface MadeInputs {
+  digest: string;
+  rows: number;
+  labels: (number | string)[] | null;
   shape: string;
   facts: Facts;
   samples: (Omit<Feed, "data"> & { data: number | string[] })[][];
@@ -46,7 +53,8 @@ export async function buildRig(context: RigContext, run: Run): Promise<Rig> {
   let worker = undefined as OrtWorker | undefined;
   try {
     const runtime = await visit.stage("runtime.load", run.labels, "runtime_load", async () => {
-      worker = new OrtWorker(visit.stopping);
+      worker = new OrtWorker(visit.stopping, context.openPort?.());
+      if (!run.model) return worker.call("startWithoutModel", []);
       const url = new URL(manifest.runtimes.onnxruntime[run.backend] as string, location.href);
       return worker.call("loadRuntime", [url.href, run.backend, run.threads]);
     });
@@ -75,21 +83,26 @@ async function loadModel(
   runtimeFacts: Facts,
 ): Promise<Rig> {
   const { visit } = context;
-  const { file, untrained, external } = run.model;
+  const { model, step } = run;
   for (const seen of worker.takeObservations()) {
     visit.record({ ...seen, labels: { ...seen.labels, ...run.labels }, parent: "runtime.load" });
   }
   if (runtimeFacts.adapter) visit.report.conditions.webgpu_adapter = runtimeFacts.adapter;
 
-  const session = await createSession(context, run, worker);
-  const specs = session.inputs;
-  const inputs = await visit.stage("inputs.create", run.labels, "inputs_invalid", () =>
-    feed({ context, run, worker, specs }, run.step),
-  );
-  const model_hash = file.sha256.slice(0, HASH_LABEL_LENGTH);
-  const labels = { ...run.labels, model_hash, shape: inputs.shape };
+  const session = model && (await createSession(context, run, model, worker));
+  const specs = session?.inputs ?? [];
+  const fed =
+    step &&
+    (await visit.stage("inputs.create", run.labels, "inputs_invalid", () =>
+      feed({ context, run, worker, specs }, step),
+    ));
+  const pipeline = run.steps.length ? await loadPipeline({ context, run, worker }) : undefined;
+  const inputs = pipeline?.inputs ?? (fed as MadeInputs);
+  const hashed = model && { model_hash: model.file.sha256.slice(0, HASH_LABEL_LENGTH) };
+  const labels = { ...run.labels, ...hashed, shape: inputs.shape };
 
-  await visit.stage("inference.first", labels, "run_failed", async (stage) => {
+  const code = pipeline ? "step_failed" : "run_failed";
+  await visit.stage("inference.first", labels, code, async (stage) => {
     const { starts_ms, ends_ms, firstError } = await worker.call("runBlock", [1, 0]);
     if (firstError !== undefined) throw new Error(firstError);
     const trial = { start_ms: starts_ms[0] as number, end_ms: ends_ms[0] as number };
@@ -98,31 +111,47 @@ async function loadModel(
   });
   const facts = {
     ...runtimeFacts,
-    ...session.facts,
+    ...session?.facts,
     ...inputs.facts,
-    model_sha256: file.sha256,
-    model_bytes: Object.values(external).reduce((sum, one) => sum + one.bytes, file.bytes),
-    untrained,
+    ...(model && {
+      model_sha256: model.file.sha256,
+      model_bytes: bytesOf(model),
+      untrained: model.untrained,
+    }),
+    ...pipeline?.facts,
   };
   return { context, run, worker, specs, labels, facts };
 }
 
-async function createSession(
+export const bytesOf = ({ file, external }: Model): number =>
+  Object.values(external).reduce((sum, one) => sum + one.bytes, file.bytes);
+
+export async function fetchModel(
   { visit, localFiles }: RigContext,
-  run: Run,
-  worker: OrtWorker,
-): Promise<{ inputs: InputSpec[]; facts: Facts }> {
+  wanted: Model,
+  owner: Labels,
+): Promise<ModelFiles> {
   const read = async (asset: Asset, labels: Labels): Promise<Uint8Array<ArrayBuffer>> =>
     (await readLocal(localFiles, asset)) ??
     visit.stage("model.fetch", labels, "model_fetch", (stage) =>
       Promise.race([download(asset.url, stage), visit.stopping]),
     );
-  const model = await read(run.model.file, run.labels);
-  const external: { path: string; data: Uint8Array<ArrayBuffer> }[] = [];
-  for (const [path, asset] of Object.entries(run.model.external)) {
-    external.push({ path, data: await read(asset, { ...run.labels, module: path.slice(-100) }) });
+  const model = await read(wanted.file, owner);
+  const external: ModelFiles["external"] = [];
+  for (const [path, asset] of Object.entries(wanted.external)) {
+    external.push({ path, data: await read(asset, { ...owner, module: path.slice(-100) }) });
   }
-  return visit.stage("session.create", run.labels, "session_create", async (stage) => {
+  return { model, external };
+}
+
+async function createSession(
+  context: RigContext,
+  run: Run,
+  wanted: Model,
+  worker: OrtWorker,
+): Promise<{ inputs: InputSpec[]; facts: Facts }> {
+  const { model, external } = await fetchModel(context, wanted, run.labels);
+  return context.visit.stage("session.create", run.labels, "session_create", async (stage) => {
     const buffers = [model.buffer, ...external.map(({ data }) => data.buffer)];
     const session = await worker.call("createSession", [model, external], buffers);
     Object.assign(stage, worker.lastCall);
@@ -135,9 +164,20 @@ export async function feed(
   { context, run, worker, specs }: Pick<Rig, "context" | "run" | "worker" | "specs">,
   step: Step,
 ): Promise<MadeInputs> {
-  const { python, manifest, localFiles } = context;
-  const real = run.inputs && step.inputs ? await readAsset(localFiles, run.inputs) : undefined;
-  const request = { specs, step, seed: manifest.plan.seed };
+  const { value, samples } = await makeInputs(context, specs, step, run.inputs, run.batch);
+  await worker.call("setInputs", [samples]);
+  return value;
+}
+
+export async function makeInputs(
+  { python, manifest, localFiles }: RigContext,
+  specs: InputSpec[],
+  step: Step,
+  file: Asset | null,
+  batch: number | null = null,
+): Promise<{ value: MadeInputs; samples: Feed[][] }> {
+  const real = file && step.inputs ? await readAsset(localFiles, file) : undefined;
+  const request = { specs, step, seed: manifest.plan.seed, batch };
   const made = askPython<MadeInputs>(python, "make_inputs", request, "inputs_invalid", real);
   const samples = made.value.samples.map((feeds) =>
     feeds.map(({ data, ...tensor }) => ({
@@ -145,8 +185,7 @@ export async function feed(
       data: typeof data === "number" ? (made.buffers[data] as Uint8Array) : data,
     })),
   );
-  await worker.call("setInputs", [samples]);
-  return made.value;
+  return { value: made.value, samples };
 }
 
 /** Without timing it. */

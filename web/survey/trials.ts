@@ -4,6 +4,7 @@ import { addFailed, addReading, toMicroseconds } from "../probe/series";
 import { type FailureCode, Stopped, toFailure } from "./failure";
 import { wasHidden } from "./interruptions";
 import type { Block } from "./ort/protocol";
+import { countFailedPart, declareCosts } from "./request-parts";
 import type { Rig } from "./rig";
 import { writeMeasure } from "./user-timing";
 import { Recorded } from "./visit";
@@ -42,6 +43,7 @@ export async function runTrials(rig: Rig, plan: TrialsPlan): Promise<void> {
   const { visit } = context;
   const { series, nextBlock = backToBack(rig) } = plan;
   const measures: { start_ms: number; end_ms: number }[] = [];
+  const declared_us = declareCosts(rig, series);
 
   const add = (duration_us: number): void =>
     plan.histogramOnly
@@ -55,9 +57,12 @@ export async function runTrials(rig: Rig, plan: TrialsPlan): Promise<void> {
       const end_ms = block.ends_ms[at] as number;
       const trial = worker.onPageClock({ start_ms, end_ms });
       if (block.slept.includes(at) || wasHidden(trial.start_ms, trial.end_ms)) series.interrupted++;
-      else if (failed.has(at)) addFailed(series);
-      else {
-        add(toMicroseconds(end_ms - start_ms));
+      else if (failed.has(at)) {
+        addFailed(series);
+        if (series.name === "request") countFailedPart(rig, block, at);
+      } else {
+        add(toMicroseconds(end_ms - start_ms) + declared_us);
+        series.watched_us -= declared_us * series.count;
         plan.onTrial?.(block, at);
         if (series.count <= MOST_MEASURES) measures.push(trial);
       }

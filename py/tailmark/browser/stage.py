@@ -149,9 +149,9 @@ def _set_deadline(name: str, deadline: object) -> None:
 
 @lru_cache(maxsize=MOST_DEADLINES)
 def _parse_deadline_us(deadline: str) -> int:
-    from tailmark.core.units import parse_duration_us  # Only a deadline pays for `decimal`.
+    from tailmark.core.units import parse_deadline_us  # Only a deadline pays for `decimal`.
 
-    return parse_duration_us(deadline, "deadline")
+    return parse_deadline_us(deadline, "deadline")
 
 
 def _warn(message: str) -> None:

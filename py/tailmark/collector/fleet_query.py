@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 from tailmark.core.errors import TailmarkError
 from tailmark.core.fleet.document import DIMENSIONS, FleetQuery
 from tailmark.core.table import did_you_mean
-from tailmark.core.units import parse_duration_us, parse_share
+from tailmark.core.units import parse_deadline_us, parse_share
 
 SETTINGS = ("workload", "stage", "deadline", "share", "by", "since", "until")
 _OPEN_ENDED = ("tag.", "inventory.")
@@ -32,7 +32,7 @@ def parse_fleet_query(parameters: Iterable[tuple[str, str]]) -> FleetQuery:
     query.by = given.get("by", query.by)
     query.filters = {name: value for name, value in given.items() if name not in SETTINGS}
     if "deadline" in given:
-        query.deadline_us = parse_duration_us(given["deadline"], "deadline")
+        query.deadline_us = parse_deadline_us(given["deadline"], "deadline")
     if "share" in given:
         query.share = parse_share(given["share"], "share")
     if "since" in given:

@@ -43,7 +43,7 @@ def check_rate(
             possible * grown, evidence * grown, budget.miss_rate, budget.confidence
         ) or bounds.proves_beyond(sure * grown, evidence * grown, budget.miss_rate, fail_confidence)
 
-    if check.miss_rate_lower > budget.miss_rate:
+    if misses.out_of_reach or check.miss_rate_lower > budget.miss_rate:
         check.verdict = "fail"
     elif check.miss_rate_upper <= budget.miss_rate:
         check.verdict = "pass" if may_pass else "inconclusive"

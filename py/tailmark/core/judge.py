@@ -64,6 +64,7 @@ def judge(
             if samples and one.deadline_us != budget.deadline_us:
                 recounted = True
                 counted = series_from_samples(one.name, samples, budget.deadline_us, clock_step_us)
+                counted.facts = one.facts
                 if one.failed:  # the samples do not say when those trials ran
                     counted = replace(one, deadline_us=None)
             misses = count_misses(counted, budget.deadline_us, clock_step_us)

@@ -70,3 +70,4 @@ class Manifest:
     runtimes: Runtimes
     collector: str | None  # where reports are posted; None keeps them on the device
     choices: list[Choice] = field(default_factory=list)
+    step_files: dict[str, Asset] = field(default_factory=dict)  # by each Step.file

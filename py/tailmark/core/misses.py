@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from tailmark.core.confidence import burst_factor
+from tailmark.core.declared import out_of_reach_below_us
 from tailmark.core.histogram import bucket_bounds_us
 from tailmark.core.report import Series, Window
 
@@ -18,6 +19,8 @@ class Misses:
     windows: Sequence[Window] | None
     # Where it does not, the windows' maxima still show that the misses are this bursty or more.
     least_burst_factor: float = 1.0
+    # Declared costs and the fastest run exceed the deadline: it fails, however few the trials.
+    out_of_reach: bool = False
 
 
 def late_from_us(deadline_us: int, clock_step_us: int) -> tuple[int, int]:
@@ -27,6 +30,8 @@ def late_from_us(deadline_us: int, clock_step_us: int) -> tuple[int, int]:
 
 def count_misses(series: Series, deadline_us: int, clock_step_us: int) -> Misses:
     """Exact for the deadline that the series recorded; from its histogram for any other."""
+    if deadline_us < out_of_reach_below_us(series, clock_step_us):
+        return Misses(series.trials, series.trials, None, out_of_reach=True)
     sure, possible = series.misses_sure, series.misses_possible
     if series.deadline_us == deadline_us and sure is not None and possible is not None:
         windows = series.windows if len(series.windows) > 1 else None

@@ -6,7 +6,13 @@ from dataclasses import replace
 from tailmark.core.plan import Load, Plan
 from tailmark.core.report import Budget
 from tailmark.core.table import whole
-from tailmark.core.units import parse_confidence, parse_duration_us, parse_rate, parse_share
+from tailmark.core.units import (
+    parse_confidence,
+    parse_deadline_us,
+    parse_duration_us,
+    parse_rate,
+    parse_share,
+)
 
 MOST_TRIALS = 10_000_000
 read_trials = whole(1, MOST_TRIALS)
@@ -38,7 +44,7 @@ def override_numbers(plan: Plan, given: Mapping[str, object], prefix: str = "") 
         for budget in headline:
             budget.miss_rate = plan.miss_rate
     if "deadline" in given:
-        deadline_us = parse_duration_us(given["deadline"], name("deadline"))
+        deadline_us = parse_deadline_us(given["deadline"], name("deadline"))
         # One budget takes the place of them all, with the strictest one's miss rate.
         like: Plan | Budget = min(headline, key=lambda budget: budget.miss_rate, default=plan)
         others = [budget for budget in plan.budgets if budget.stage != stage]

@@ -7,6 +7,8 @@ from tailmark.core.report import Budget, Labels
 
 Backend = Literal["wasm", "webgpu"]
 BACKENDS: tuple[Backend, ...] = ("wasm", "webgpu")
+StepKind = Literal["onnx", "python", "javascript", "fixed"]
+STEP_KINDS: tuple[StepKind, ...] = ("onnx", "python", "javascript", "fixed")
 LoadKind = Literal["closed", "fixed", "poisson"]
 LOAD_KINDS: tuple[LoadKind, ...] = ("closed", "fixed", "poisson")
 Contention = Literal["cpu", "memory", "gc", "gpu"]
@@ -17,14 +19,21 @@ BUNDLED_MODELS = ("keyword-spotter", "autoencoder", "mobilenet")
 
 @dataclass(slots=True)
 class Step:
-    """One ONNX model and how to feed it."""
+    """One ONNX model and how to feed it; in a pipeline also a function, or a declared cost."""
 
-    model: str  # a bundled name, a path, a URL or hf:owner/repo/path
-    kind: Literal["onnx"] = "onnx"
+    model: str  # a bundled name, a path, a URL or hf:owner/repo/path; empty for the other kinds
+    kind: StepKind = "onnx"
+    name: str = "inference"  # of its series
+    file: str | None = None
+    function: str | None = None
+    types: dict[str, str] = field(default_factory=dict)  # of a first function's inputs
+    cost_us: int | None = None
+    deadline_us: int | None = None
     dims: dict[str, int] = field(default_factory=dict)
     shapes: dict[str, list[int]] = field(default_factory=dict)
     ranges: dict[str, tuple[float, float]] = field(default_factory=dict)
     inputs: str | None = None  # a .npy or .npz file, named as a model is
+    labels: str | None = None  # the array in `inputs` that holds each item's right class
 
 
 @dataclass(slots=True)
@@ -68,6 +77,14 @@ class Workload:
     # Offered on the page, and run only when the URL asks for it.
     optional: bool = False
 
+    @property
+    def is_pipeline(self) -> bool:
+        return [step.kind for step in self.steps] != ["onnx"]
+
+    @property
+    def first_model(self) -> Step | None:
+        return next((step for step in self.steps if step.kind == "onnx"), None)
+
 
 @dataclass(slots=True)
 class Plan:
@@ -91,12 +108,11 @@ class Plan:
     # Candidates take turns this many times. None: several where the plan lists alternatives.
     rounds: int | None = None
     experiments: Experiments = field(default_factory=Experiments)
+    # Kept back from the ceiling when working out what is left for a stage.
+    headroom_us: int = 0
 
     @property
     def headline_stage(self) -> str:
         """What `deadline` is about: the whole request, where there is more to it than a model."""
-        whole = any(
-            one.load.kind != "closed" or [step.kind for step in one.steps] != ["onnx"]
-            for one in self.workloads
-        )
+        whole = any(one.load.kind != "closed" or one.is_pipeline for one in self.workloads)
         return "request" if whole else "inference"

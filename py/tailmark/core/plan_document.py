@@ -3,7 +3,6 @@
 import re
 from collections.abc import Mapping
 from dataclasses import replace
-from sys import float_info
 
 from tailmark.core.errors import PlanError
 from tailmark.core.experiments_document import read_experiments
@@ -16,31 +15,35 @@ from tailmark.core.plan import (
     Load,
     LoadKind,
     Plan,
-    Step,
     Workload,
 )
 from tailmark.core.report import Budget
+from tailmark.core.steps_document import MODEL_KEYS, read_model_step, read_steps, settle_pipelines
 from tailmark.core.table import Table, list_of, one_of, switch, table_of, text, whole
-from tailmark.core.units import parse_confidence, parse_duration_us, parse_rate, parse_share
+from tailmark.core.units import (
+    parse_confidence,
+    parse_deadline_us,
+    parse_duration_us,
+    parse_rate,
+    parse_share,
+)
 
-_STEP_KEYS = ("model", "dims", "shapes", "ranges", "inputs")
 _WORKLOAD_KEYS = ("backends", "threads", "batch", "load")
 _PLAN_KEYS = (
     *("packages", "workload", "budget", "deadline", "miss_rate", "confidence"),
     *("trials", "warmup", "time_cap", "timeout", "seed", "survey", "tags"),
-    *("device_id", "managed", "rounds", "experiments"),
+    *("device_id", "managed", "rounds", "experiments", "ceiling", "headroom"),
 )
 _MOST_WORKLOADS = 8  # each backend of each adds a dozen series to a report that holds 256
 _MOST_BUDGETS = 32
 _name = text(100)
 _reference = text(4096)
-_size = whole(0, 2**31 - 1)
 _threads = list_of(whole(1, 64))
 _batch_sizes = list_of(whole(1, 4096))
 
 
 def read_plan(document: Mapping[str, object], flags: Mapping[str, str]) -> Plan:
-    top = Table(document, "", (*_PLAN_KEYS, *_WORKLOAD_KEYS, *_STEP_KEYS))
+    top = Table(document, "", (*_PLAN_KEYS, *_WORKLOAD_KEYS, *MODEL_KEYS))
     plan = Plan(_workloads(top, flags))
     plan.packages = top.get("packages", list_of(_reference, may_be_empty=True), plan.packages)
     plan.miss_rate = top.get("miss_rate", parse_share, plan.miss_rate)
@@ -57,10 +60,15 @@ def read_plan(document: Mapping[str, object], flags: Mapping[str, str]) -> Plan:
     plan.rounds = top.get("rounds", whole(1, 100), None)
     plan.experiments = top.get("experiments", read_experiments, plan.experiments)
     plan.budgets = top.get("budget", list_of(lambda value, key: _budget(value, key, plan)), [])
-    if deadline_us := top.get("deadline", parse_duration_us, None):
+    if {"ceiling", "deadline"} <= top.values.keys():
+        raise PlanError("ceiling and deadline are two names for one budget. Keep one of them.")
+    spelled = "ceiling" if "ceiling" in top.values else "deadline"
+    if deadline_us := top.get(spelled, parse_deadline_us, None):
         plan.budgets.insert(
             0, Budget(plan.headline_stage, deadline_us, plan.miss_rate, plan.confidence)
         )
+    plan.headroom_us = top.get("headroom", parse_duration_us, 0)
+    settle_pipelines(plan)
     if len(plan.budgets) > _MOST_BUDGETS:
         raise PlanError(f"The plan has {len(plan.budgets)} budgets. Keep {_MOST_BUDGETS} at most.")
     return override_numbers(plan, flags, prefix="--")
@@ -76,7 +84,7 @@ def model_name(reference: str) -> str:
 def _workloads(top: Table, flags: Mapping[str, str]) -> list[Workload]:
     shared = _settings(top, Workload("", []))
     if "workload" in top.values:
-        if misplaced := [key for key in _STEP_KEYS if key in top.values]:
+        if misplaced := [key for key in MODEL_KEYS if key in top.values]:
             raise PlanError(
                 f"{misplaced[0]} cannot stand beside [[workload]]. Move it to a [[workload.step]]."
             )
@@ -87,7 +95,7 @@ def _workloads(top: Table, flags: Mapping[str, str]) -> list[Workload]:
             replace(
                 shared,
                 name=model_name(model),
-                steps=[_step(top, model)],
+                steps=[read_model_step(top, model)],
                 optional=at > 0,
             )
             for at, model in enumerate([named] if named else BUNDLED_MODELS)
@@ -111,7 +119,11 @@ def _flagged_workload(model: str, workloads: list[Workload]) -> Workload:
         if workload.name == model:
             return replace(workload, optional=False)
     first = workloads[0]
-    return replace(first, name=model_name(model), steps=[replace(first.steps[0], model=model)])
+    if not first.first_model:
+        names = ", ".join(workload.name for workload in workloads)
+        raise PlanError(f"--model is {model!r}, but {first.name!r} has no model. Allowed: {names}.")
+    steps = [replace(one, model=model) if one is first.first_model else one for one in first.steps]
+    return replace(first, name=model_name(model), steps=steps)
 
 
 def _settings(table: Table, inherited: Workload) -> Workload:
@@ -126,27 +138,9 @@ def _settings(table: Table, inherited: Workload) -> Workload:
 
 def _workload(value: object, key: str, shared: Workload) -> Workload:
     table = Table(value, key, ("name", "step", *_WORKLOAD_KEYS))
-    steps = table.require("step", list_of(_listed_step))
-    if len(steps) > 1:
-        raise PlanError(f"{key} has {len(steps)} steps. Give each model a workload of its own.")
-    name = table.get("name", _name, model_name(steps[0].model))
-    return replace(_settings(table, shared), name=name, steps=steps)
-
-
-def _listed_step(value: object, key: str) -> Step:
-    table = Table(value, key, ("kind", *_STEP_KEYS))
-    table.get("kind", one_of(["onnx"]), "onnx")
-    return _step(table, table.require("model", _reference))
-
-
-def _step(table: Table, model: str) -> Step:
-    return Step(
-        model,
-        dims=table.get("dims", table_of(_size), {}),
-        shapes=table.get("shapes", table_of(list_of(_size, may_be_empty=True)), {}),
-        ranges=table.get("ranges", table_of(_range), {}),
-        inputs=table.get("inputs", _reference, None),
-    )
+    workload = replace(_settings(table, shared), steps=table.require("step", read_steps))
+    usual = model_name(workload.first_model.model) if workload.first_model else "pipeline"
+    return replace(workload, name=table.get("name", _name, usual))
 
 
 def _backends(value: object, key: str) -> list[Backend]:
@@ -164,15 +158,6 @@ def _load(value: object, key: str) -> Load:
     return Load(kind, None if kind == "closed" else table.require("rate", parse_rate))
 
 
-def _range(value: object, key: str) -> tuple[float, float]:
-    match value:
-        case [int() | float() as low, int() | float() as high] if (
-            -float_info.max <= low <= high <= float_info.max
-        ):
-            return float(low), float(high)
-    raise PlanError(f"{key} is {value!r}. Give the lowest and highest value, such as [0, 255].")
-
-
 def _label(value: object, key: str) -> str:
     return _name(str(value) if type(value) is int else value, key)
 
@@ -181,7 +166,7 @@ def _budget(value: object, key: str, plan: Plan) -> Budget:
     table = Table(value, key, ("stage", "deadline", "miss_rate", "confidence", "labels"))
     return Budget(
         table.get("stage", _name, plan.headline_stage),
-        table.require("deadline", parse_duration_us),
+        table.require("deadline", parse_deadline_us),
         table.get("miss_rate", parse_share, plan.miss_rate),
         table.get("confidence", parse_confidence, plan.confidence),
         table.get("labels", table_of(_label, most=16), {}),

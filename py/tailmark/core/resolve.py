@@ -154,7 +154,8 @@ def _headline_budgets(plan: Plan, budgets: list[Budget], labels: Labels) -> list
 
 
 def _trials_for(labels: Labels, budgets: list[Budget], plan: Plan, load: Load) -> int:
-    held = _headline_budgets(plan, budgets, labels)
+    repeated = {plan.headline_stage, *(step.name for one in plan.workloads for step in one.steps)}
+    held = [one for one in budgets if one.stage in repeated and bears_on(one.labels, labels)]
     limits: list[Budget | Plan] = [*held] or [plan]
     needed = max(
         trials_needed(limit.miss_rate, DEFAULT_MISSES_ALLOWED, limit.confidence) for limit in limits

@@ -1,6 +1,7 @@
 """Puts a verdict into words for someone who is no statistician."""
 
 from tailmark.core.candidates import Standing
+from tailmark.core.declared import declared_us
 from tailmark.core.report import Labels
 from tailmark.core.requests import REQUEST, is_derived
 from tailmark.core.result import Check, Stage
@@ -47,12 +48,23 @@ def verdict_sentence(standing: Standing, clock_step_ms: float, finished: bool) -
     if check.once:
         took = _took(stage, check, clock_step_ms)
         return f"{opening}: {_subject(stage)} {took} on this visit; its deadline is {deadline}."
+    declared_ms = declared_us(stage.facts) / 1000
+    if declared_ms and stage.min_ms is not None and check.misses_sure == check.trials:
+        fastest = format_ms(max(0, stage.min_ms - declared_ms), clock_step_ms, digits=4)
+        return (
+            f"{opening}: {_subject(stage)} cannot meet its {deadline} deadline. Declared costs of "
+            f"{format_ms(declared_ms, digits=9)} and the fastest run, {fastest}, already exceed it."
+        )
+    if declared_ms:
+        deadline += f" deadline, of which {format_ms(declared_ms, digits=9)} go to declared costs,"
+    else:
+        deadline += " deadline"
     misses = f"{check.misses:,}"
     if check.misses_sure < check.misses:
         misses = f"{check.misses_sure:,} to {misses}"
     watched = f" ({format_ms(stage.watched_ms)} of work)" if stage.watched_ms else ""
     return (
-        f"{opening}: {_subject(stage)} missed its {deadline} deadline in {misses} of "
+        f"{opening}: {_subject(stage)} missed its {deadline} in {misses} of "
         f"{check.trials:,} requests{watched}, {_meaning(check, finished)}."
     )
 
@@ -102,5 +114,6 @@ def _unbudgeted(stages: list[Stage], clock_step_ms: float) -> str:
     return (
         f"No deadline was set: {_subject(stage)} typically took "
         f"{format_ms(stage.p50_ms, clock_step_ms)}, and the slowest of {stage.count:,} requests "
-        f"took {format_ms(stage.max_ms, clock_step_ms)}."
+        f"took {format_ms(stage.max_ms, clock_step_ms)}"
+        f"{', declared costs included' if declared_us(stage.facts) else ''}."
     )

@@ -30,6 +30,7 @@ STARTUP_STAGES = frozenset(
         "model.fetch",
         "model.load",
         "session.create",
+        "step.load",
         "inputs.create",
         "inference.first",
         FIRST_RESULT,

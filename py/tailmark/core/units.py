@@ -30,6 +30,21 @@ def parse_duration_us(value: object, key: str) -> int:
     return duration_us
 
 
+def parse_deadline_us(value: object, key: str) -> int:
+    """A duration, or a frame rate: '90Hz' and '30fps' allow one frame's time."""
+    amount, unit = _split(value) or (Decimal(0), "")
+    if unit in _MICROSECONDS:
+        return parse_duration_us(value, key)
+    if unit not in ("hz", "fps"):
+        raise PlanError(
+            f"{key} is {value!r}. Give a number with a unit (us, ms, s or min), such as '10ms', "
+            "or a frame rate, such as '90Hz'."
+        )
+    if not Decimal("0.001") <= amount <= 10**6:
+        raise PlanError(f"{key} is {value!r}. Give a frame rate from 0.001Hz to 1000000Hz.")
+    return int(10**6 / amount)
+
+
 def parse_rate(value: object, key: str) -> float:
     """Requests a second: 100, '100/s' or '100Hz'."""
     amount, unit = _split(value) or (Decimal(0), "")

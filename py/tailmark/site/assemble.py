@@ -20,6 +20,7 @@ from tailmark.site.models import publish_bundled_model, publish_model
 from tailmark.site.package_index import Target
 from tailmark.site.packages import Resolver
 from tailmark.site.sources import locate
+from tailmark.site.step_files import publish_step_files
 from tailmark.site.wheel_file import WheelFile
 
 CONNECT_POLICY = b"connect-src 'self'"
@@ -35,7 +36,8 @@ def assemble(
     plan = copy.deepcopy(plan)
     steps = [step for workload in plan.workloads for step in workload.steps]
     backends = {backend for workload in plan.workloads for backend in workload.backends}
-    models = _publish_models(files, steps, base, assets, notify)
+    model_steps = [step for step in steps if step.kind == "onnx"]
+    models = _publish_models(files, model_steps, base, assets, notify)
     inputs = _publish_inputs(files, steps, base, notify)
     runtimes = assets.publish_runtimes(files, backends)
     micropip, wheels = _publish_wheels(files, plan, base, assets, runtimes, notify)
@@ -51,6 +53,7 @@ def assemble(
         tailmark_wheel=publish(files, "wheels", own_wheel.name, own_wheel),
         runtimes=runtimes,
         collector=collector,
+        step_files=publish_step_files(files, steps, wheels, base, notify),
     )
     manifest.choices = choices(manifest)
     text = json.dumps(to_json(manifest), separators=(",", ":"))

@@ -34,7 +34,7 @@ WORKER_POLICY = "default-src 'self'; script-src 'self' 'wasm-unsafe-eval'; conne
 WORKER_SCRIPT = "ort-worker.js"
 
 # Every URL in these holds a version or a hash.
-IMMUTABLE_FOLDERS = ("chunks", "inputs", "models", "runtimes", "wheels")
+IMMUTABLE_FOLDERS = ("chunks", "inputs", "models", "runtimes", "steps", "wheels")
 IMMUTABLE = "public, max-age=31536000, immutable"
 REVALIDATE = "no-cache"
 

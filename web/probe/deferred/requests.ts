@@ -3,6 +3,13 @@ import { type Ledger, MOST_KEPT, type Open } from "../ledger";
 import type { Recorder } from "../recorder";
 import { addReading, toMicroseconds } from "../series";
 import type { Timing } from "../sink";
+import {
+  addRequest,
+  type Breakdown,
+  createBreakdown,
+  type Times,
+  writeBreakdown,
+} from "./breakdown";
 
 // A worker's timings may arrive after its answer, and so after the request has ended.
 const GRACE_MS = 1000;
@@ -44,6 +51,7 @@ function remainderOf(request: Timing, parts: Timing[]): Record<string, number> {
 export function addUpRequests(ledger: Ledger, recorder: Recorder): () => Report {
   const waiting: Open[] = [];
   const remembered: Open[] = [];
+  const breakdowns = new Map<Series, Breakdown>();
   let timer: ReturnType<typeof setTimeout> | undefined;
 
   function rowsOf(request: Open): Row[] {
@@ -58,11 +66,32 @@ export function addUpRequests(ledger: Ledger, recorder: Recorder): () => Report 
     });
   }
 
+  /** A stage counts for as long as it ran within the request, each time that it ran. */
+  function breakDown(request: Open, rows: Row[], into: Map<Series, Breakdown>): void {
+    const whole = request.slot?.series;
+    if (!whole || !rows[0]?.series || request.interrupted) return;
+    const times: Times = new Map();
+    const add = (series: Series | undefined, time_ms: number): void => {
+      if (series) times.set(series, (times.get(series) ?? 0) + toMicroseconds(time_ms));
+    };
+    for (const { slot, unknown, start_ms, end_ms } of request.parts as Open[]) {
+      const until_ms = Math.min(end_ms || Infinity, request.end_ms);
+      if (!unknown) add(slot?.series, until_ms - Math.max(start_ms, request.start_ms));
+    }
+    for (const { series, time_ms } of rows) add(series, time_ms);
+    times.set(whole, toMicroseconds(request.end_ms - request.start_ms));
+    const breakdown = into.get(whole) ?? createBreakdown();
+    into.set(whole, breakdown);
+    addRequest(breakdown, whole, times, recorder.step_us);
+  }
+
   function settleOldest(count: number): void {
     for (const request of waiting.splice(0, count)) {
-      for (const { series, time_ms, interrupted } of rowsOf(request)) {
+      const rows = rowsOf(request);
+      for (const { series, time_ms, interrupted } of rows) {
         recorder.count(series, { start_ms: 0, end_ms: time_ms }, interrupted);
       }
+      breakDown(request, rows, breakdowns);
       request.parts = undefined;
     }
   }
@@ -89,10 +118,18 @@ export function addUpRequests(ledger: Ledger, recorder: Recorder): () => Report 
   for (const request of [...ledger.requests.values()]) if (request.end_ms) add(request);
   ledger.onRequestEnd = add;
   return () => {
-    const rows = waiting.flatMap(rowsOf);
+    const soFar = new Map([...breakdowns].map(([whole, one]) => [whole, createBreakdown(one)]));
+    const rows = waiting.flatMap((request) => {
+      const own = rowsOf(request);
+      breakDown(request, own, soFar);
+      return own;
+    });
     const copy = ledger.copy();
+    const copyOf = (series: Series): Series =>
+      copy.series[recorder.report.series.indexOf(series)] as Series;
+    for (const [whole, one] of soFar) writeBreakdown(one, whole, (series) => copyOf(series).facts);
     for (const { series, time_ms, interrupted } of rows) {
-      const copied = series && copy.series[recorder.report.series.indexOf(series)];
+      const copied = series && copyOf(series);
       if (!copied) copy.dropped++;
       else if (interrupted) copied.interrupted++;
       else addReading(copied, toMicroseconds(time_ms), recorder.step_us);

@@ -1,6 +1,7 @@
 import type { Facts, Run } from "../../documents";
 import type { Observation } from "../../probe/observation";
 import type { FailureCode } from "../failure";
+import type { PipelineCalls } from "../pipeline/worker";
 import type { PressureCalls } from "../pressure/protocol";
 import type { InspectionCalls } from "./inspection";
 
@@ -26,6 +27,8 @@ export interface Block {
   paced_ms?: number;
   starts_ms: Float64Array;
   ends_ms: Float64Array;
+  /** A pipeline's steps, trial after trial. NaN from a step that failed onwards. */
+  steps_ms?: Float64Array;
   /** By position in the block. */
   slept: number[];
   failed: number[];
@@ -33,7 +36,7 @@ export interface Block {
 }
 
 /** What the page can ask of a backend's worker. One call at a time: overlapping runs are unsafe. */
-export interface WorkerCalls extends InspectionCalls {
+export interface WorkerCalls extends PipelineCalls, InspectionCalls {
   loadRuntime(
     moduleUrl: string,
     backend: Run["backend"],

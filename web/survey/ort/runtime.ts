@@ -2,7 +2,9 @@ import type * as Ort from "onnxruntime-web";
 import type { Facts, Run } from "../../documents";
 import type { Observation } from "../../probe/observation";
 import { Failure, type FailureCode } from "../failure";
+import { createPipelineCalls } from "../pipeline/worker";
 import { describeAdapter } from "./adapter";
+import { createInspectionCalls, isProfiling } from "./inspection";
 import type { Feed, WorkerCalls } from "./protocol";
 import { createTrialLoop } from "./trial-loop";
 
@@ -43,13 +45,31 @@ export function createRuntime(wasmFailures: Observation[]): WorkerCalls {
     }
   }
 
-  function toTensor({ type, shape, data }: Feed): Ort.Tensor {
+  function toValues({ type, data }: Feed): ArrayBufferView | string[] {
     const View = ARRAYS[type];
-    const values = View && !Array.isArray(data) ? new View(data.slice().buffer) : data;
-    return new ort.Tensor(type as "float32", values as Float32Array, shape);
+    return View && !Array.isArray(data) ? new View(data.slice().buffer) : data;
   }
 
+  const toTensor = (feed: Feed): Ort.Tensor =>
+    new ort.Tensor(feed.type as "float32", toValues(feed) as Float32Array, feed.shape);
+
+  // Outputs default to the CPU, so `run` settles only after a GPU's results are read back.
+  function runOnce(): Promise<Ort.InferenceSession.ReturnType> {
+    const feeds = samples[turn++ % samples.length] as Ort.InferenceSession.FeedsType;
+    return fetches ? session.run(feeds, fetches) : session.run(feeds);
+  }
+  let loop: WorkerCalls["runBlock"] = createTrialLoop(runOnce);
+
   return {
+    ...createPipelineCalls({
+      runtime: () => ({ ort, session, executionProviders }),
+      runModel: runOnce,
+      toValues,
+      timeInstead(pipeline) {
+        loop = pipeline;
+      },
+    }),
+
     async loadRuntime(moduleUrl, backend, threads) {
       const adapter = backend === "webgpu" ? await describeAdapter() : {};
       ort = await import(moduleUrl);
@@ -61,8 +81,11 @@ export function createRuntime(wasmFailures: Observation[]): WorkerCalls {
       return { facts, unstreamed: wasmFailures[0] && describe(wasmFailures[0]) };
     },
 
+    ...createInspectionCalls(() => ({ session, samples })),
+
     async createSession(model, externalData) {
-      session = await ort.InferenceSession.create(model, { executionProviders, externalData });
+      const options = { executionProviders, externalData, enableProfiling: isProfiling() };
+      session = await ort.InferenceSession.create(model, options);
       const onGpu = executionProviders[0] === "webgpu" && Boolean(await ort.env.webgpu.device);
       if (executionProviders[0] === "webgpu" && !onGpu) {
         throw new Failure("no_webgpu", "The runtime did not open a GPU device.");
@@ -90,11 +113,7 @@ export function createRuntime(wasmFailures: Observation[]): WorkerCalls {
       );
     },
 
-    // Outputs default to the CPU, so `run` settles only after a GPU's results are read back.
-    runBlock: createTrialLoop(() => {
-      const feeds = samples[turn++ % samples.length] as Ort.InferenceSession.FeedsType;
-      return fetches ? session.run(feeds, fetches) : session.run(feeds);
-    }),
+    runBlock: (...given) => loop(...given),
   };
 }
 

@@ -10,6 +10,7 @@ from functools import lru_cache
 from itertools import accumulate
 
 from tailmark.core.confidence import burst_factor, proves_beyond, proves_within
+from tailmark.core.declared import out_of_reach_below_us
 from tailmark.core.histogram import bucket_bounds_us
 from tailmark.core.misses import count_misses
 from tailmark.core.report import Budget, Series
@@ -26,7 +27,7 @@ def rate_verdict(series: Series, budget: Budget, step_us: int, budgets_held: int
     """check_rate's verdict, without the cost of its bounds."""
     misses = count_misses(series, budget.deadline_us, step_us)
     factor = burst_factor(misses.windows) if misses.windows else misses.least_burst_factor
-    if _fails(series, budget, misses.sure, factor, budgets_held):
+    if misses.out_of_reach or _fails(series, budget, misses.sure, factor, budgets_held):
         return "fail"
     return "pass" if _passes(series, budget, misses.possible, factor) else "inconclusive"
 
@@ -61,9 +62,11 @@ def deadline_range_us(
         return _fails(series, budget, misses, burstiness, budgets_held)
 
     fewest = bisect_left(range(len(slower)), True, key=fails_with)
+    outright_us = out_of_reach_below_us(series, step_us)
     if fewest == len(slower):
-        return pass_from_us, 0
-    return pass_from_us, lowest_us(fewest) - (max(step_us, 1) - 1 if fewest else 0)
+        return pass_from_us, outright_us
+    fail_below_us = lowest_us(fewest) - (max(step_us, 1) - 1 if fewest else 0)
+    return pass_from_us, max(fail_below_us, outright_us)
 
 
 def least_burst_factors(series: Series) -> Callable[[int, int], float]:

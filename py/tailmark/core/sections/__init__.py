@@ -10,14 +10,20 @@ from tailmark.core.sections.idle import idle_sections
 from tailmark.core.sections.main_thread import main_thread_sections
 from tailmark.core.sections.max_rate import max_rate_sections
 from tailmark.core.sections.memory import memory_section
+from tailmark.core.sections.miss_chance import miss_chance_sections
+from tailmark.core.sections.missed_requests import missed_request_sections
 from tailmark.core.sections.profile import profile_sections
 from tailmark.core.sections.soak import soak_sections
+from tailmark.core.sections.stage_budget import stage_budget_sections
 from tailmark.core.sections.startups import startup_sections
 from tailmark.core.sections.sweep import sweep_sections
 
 # In the order shown. Each gives nothing where the reports hold nothing for it.
 _WRITERS: list[Callable[[Evidence], Iterable[Section]]] = [
     candidates_section,
+    stage_budget_sections,
+    missed_request_sections,
+    miss_chance_sections,
     profile_sections,
     sweep_sections,
     memory_section,

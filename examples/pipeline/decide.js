@@ -1,0 +1,4 @@
+/** The position of the highest score. */
+export function likeliest({ data }) {
+  return data.indexOf(Math.max(...data));
+}

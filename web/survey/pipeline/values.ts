@@ -1,0 +1,50 @@
+import type * as Ort from "onnxruntime-web";
+
+/** How an array crosses from one step to the next. */
+export interface PlainTensor {
+  type?: string;
+  dims: readonly number[];
+  data: ArrayBufferView | unknown[];
+}
+
+const isObject = (value: unknown): value is Record<string, unknown> =>
+  typeof value === "object" && value !== null;
+
+const isTensor = (value: unknown): value is PlainTensor =>
+  isObject(value) && Array.isArray(value.dims) && "data" in value;
+
+/** One tensor travels alone; several travel by name. */
+export function fromNamed(tensors: Record<string, PlainTensor>): unknown {
+  const entries = Object.entries(tensors).map(([name, { type, dims, data }]) => {
+    // Where the browser has a Float16Array the runtime uses it, and Pyodide cannot read one.
+    const bits = type === "float16" && ArrayBuffer.isView(data);
+    const values = bits ? new Uint16Array(data.buffer, data.byteOffset, data.byteLength / 2) : data;
+    return [name, { type, dims, data: values }] as const;
+  });
+  return entries.length > 1 ? Object.fromEntries(entries) : entries[0]?.[1];
+}
+
+/** A model's feeds from the last step's output. Nothing is made up, and no type is changed. */
+export function toFeeds(
+  ort: typeof Ort,
+  { inputNames }: Ort.InferenceSession,
+  value: unknown,
+): Ort.InferenceSession.FeedsType {
+  const feeds: Record<string, Ort.Tensor> = {};
+  for (const name of inputNames) {
+    const named = isObject(value) ? value[name] : undefined;
+    const tensor = inputNames.length === 1 && isTensor(value) ? value : named;
+    if (!isTensor(tensor)) {
+      throw new Error(
+        `the step before gave no tensor for the input ${name}. Return ` +
+          (inputNames.length === 1 ? "one" : `a dict or object with ${inputNames.join(", ")}`) +
+          ": a NumPy array in Python, { data, dims } in JavaScript.",
+      );
+    }
+    const data = tensor.data as Float32Array;
+    feeds[name] = tensor.type
+      ? new ort.Tensor(tensor.type as "float32", data, tensor.dims)
+      : new ort.Tensor(data, tensor.dims);
+  }
+  return feeds;
+}
