@@ -127,7 +127,7 @@ def _caching(evidence: Evidence, start: str, total: Stage | None) -> str:
         return ""
     if not again:
         return "No file was downloaded again."
-    return f"The cache did not keep everything: {again:,} of {files:,} files were downloaded again."
+    return f"By Resource Timing, {again:,} of {files:,} files were downloaded again."
 
 
 def _holding(stages: list[Stage], checks: list[Check | None]) -> str:
