@@ -168,6 +168,7 @@ def test_the_total_is_measured_and_the_reservation_is_named_for_what_it_is():
         | {"camera (declared)": 2, "total with declared costs": 7},
         rel=0.01,
     )
+    assert any("include 2 ms that the plan declares" in note for note in result.notes)
     left = section(result, "reservation")
     assert column(left, "left_ms") == pytest.approx({"a": 4.5, "b": 3.5}, rel=0.01)
     assert "cautious reservation" in left.summary and "not the total's p99" in left.summary

@@ -17,6 +17,8 @@ const DOING: Record<string, string> = {
   "runtime.load": "Loading ONNX Runtime for",
   "model.fetch": "Downloading",
   "session.create": "Preparing",
+  "package.load": "Installing packages for",
+  "step.load": "Loading a step of",
   "inputs.create": "Making inputs for",
   "inference.first": "First run of",
   "inference.warmup": "Warming up",

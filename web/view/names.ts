@@ -22,6 +22,7 @@ const STAGE_TITLES: Record<string, string> = {
   "model.fetch": "Download the model",
   "model.load": "Load the model",
   "session.create": "Prepare the model",
+  "step.load": "Load a step",
   "inputs.create": "Make the inputs",
   "inference.first": "First run",
   first_result: "Time to first result",

@@ -2,10 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 
+from tailmark.core.declared import declared_us
 from tailmark.core.load import load_notes, unserved
 from tailmark.core.report import Report
 from tailmark.core.result import Finding, Stage
 from tailmark.core.sentences import name_of
+from tailmark.core.units import format_ms
 
 _BURSTS_WORTH_A_NOTE = 1.5
 _ROLE_NOTES = {
@@ -68,6 +70,11 @@ def _stage_notes(stage: Stage, found: set[str]) -> Iterator[str]:
         yield (
             f"{name} asked for {asked} threads and ran on {threads}. The runtime starts threads "
             "only on a cross-origin isolated page: see docs/hosting.md."
+        )
+    if cost_us := declared_us(facts):
+        yield (
+            f"Times of whole requests of {stage.labels.get('model', name)} include "
+            f"{format_ms(cost_us / 1000, digits=9)} that the plan declares and nobody measured."
         )
     if facts.get("untrained"):
         yield (
