@@ -4,17 +4,19 @@ import type { Observation } from "../probe/observation";
 import { Failure } from "./failure";
 import type { Reply, Request } from "./ort/protocol";
 import { createRuntime } from "./ort/runtime";
+import { pressureCalls } from "./pressure/calls";
 import { watchRuntimes } from "./runtime-watch";
 
 const wasmFailures: Observation[] = [];
 const takeObservations = watchRuntimes((failure) => wasmFailures.push(failure));
 const runtime = createRuntime(wasmFailures);
+const calls = { ...runtime, ...pressureCalls(runtime.runBlock) };
 
 self.onmessage = async ({ data: { call, parameters } }: MessageEvent<Request>) => {
   const started_ms = now();
   let outcome: Pick<Reply, "value" | "error">;
   try {
-    outcome = { value: await (runtime[call] as (...given: unknown[]) => unknown)(...parameters) };
+    outcome = { value: await (calls[call] as (...given: unknown[]) => unknown)(...parameters) };
   } catch (error) {
     const code = error instanceof Failure ? error.code : undefined;
     outcome = { error: { code, detail: error instanceof Error ? error.message : String(error) } };
