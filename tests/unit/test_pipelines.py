@@ -195,3 +195,12 @@ def test_the_chance_of_a_miss_is_given_for_a_lone_model_too():
     assert row["observed"] == pytest.approx(0.634, abs=5e-4)
     assert row["upper"] == pytest.approx(1 - (1 - chance.facts["miss_rate_upper"]) ** 100)
     assert "independently" in chance.summary
+
+
+def test_declared_costs_do_not_keep_the_device_busy():
+    report = pipeline_report({"a": [2000] * 10}, declared_us=6000)
+    for one in pipeline_report({"a": [4000] * 10}, declared_us=1000).series:
+        one.labels["model"] = "other"
+        report.series.append(one)
+    rows = section(judge([report]), "candidates").rows
+    assert sorted(row["items_per_s"] for row in rows) == pytest.approx([250, 500])

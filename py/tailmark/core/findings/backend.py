@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from tailmark.core.declared import declared_us
 from tailmark.core.evidence import Evidence
 from tailmark.core.findings.downloads import number
 from tailmark.core.findings.subjects import about, median_us, steady_stages
@@ -22,7 +23,7 @@ def _service_ms(evidence: Evidence, stage: Stage) -> float:
     """A request's mean, less its wait in the queue."""
     queues = (one for one in evidence.stages if (one.name, one.labels) == (QUEUE, stage.labels))
     waited_ms = 0 if stage.name == HEADLINE_STAGE else sum(one.mean_ms or 0 for one in queues)
-    return max(0, (stage.mean_ms or 0) - waited_ms)
+    return max(0, (stage.mean_ms or 0) - waited_ms - declared_us(stage.facts) / 1000)
 
 
 def _model_runs(evidence: Evidence) -> list[Stage]:

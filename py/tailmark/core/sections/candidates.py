@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from tailmark.core.candidates import bears_on
+from tailmark.core.declared import declared_us
 from tailmark.core.evidence import Evidence
 from tailmark.core.report import Facts, Labels
 from tailmark.core.requests import QUEUE
@@ -96,7 +97,7 @@ def _row(evidence: Evidence, candidate: Candidate) -> Facts:
 def _throughput(evidence: Evidence, stage: Stage) -> float | None:
     """What it gets through while it is busy, so neither waiting nor the plan's rate enters."""
     queued_us = sum(evidence.series_of(one).sum_us for one in evidence.named(QUEUE, stage.labels))
-    busy_us = evidence.series_of(stage).sum_us - queued_us
+    busy_us = evidence.series_of(stage).sum_us - queued_us - stage.count * declared_us(stage.facts)
     items = stage.count * (number(stage.facts, "items") or 1)
     return items / busy_us * 1e6 if busy_us > 0 else None
 
