@@ -29,6 +29,7 @@ export async function drawResult(container: HTMLElement, result: Result): Promis
   const charted = chartedStages(result.stages);
   const charts = element("div", { class: "stack" });
   const figures = present([drawWaterfall(result), charted.length > 0 && charts]);
+  const sections = result.sections.map((section) => drawSection(section, result.clock_step_ms));
   container.replaceChildren(
     ...present([
       drawVerdict(result),
@@ -36,7 +37,7 @@ export async function drawResult(container: HTMLElement, result: Result): Promis
       drawFindings(result.findings),
       figures.length > 0 && element("div", { class: "columns" }, ...figures),
       drawPercentiles(result),
-      ...result.sections.map((section) => drawSection(section, result.clock_step_ms)),
+      sections.length > 0 && element("div", { class: "explanations" }, ...sections),
       drawConditions(result),
     ]),
   );

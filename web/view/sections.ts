@@ -8,6 +8,8 @@ type Row = Section["rows"][number];
 
 // A longer table starts folded.
 const MOST_OPEN_ROWS = 16;
+// A table with more takes the whole width.
+const MOST_NARROW_COLUMNS = 5;
 
 function spell(value: Row[string] | undefined, unit: Column["unit"], clockStepMs: number): Child {
   if (value === undefined) return null; // it does not apply to this row
@@ -32,7 +34,7 @@ function drawTable({ title, columns, rows }: Section, clockStepMs: number): HTML
       const content = spell(lookUp(row, column.key), column.unit, clockStepMs);
       return position === 0
         ? element("th", { scope: "row" }, content)
-        : element("td", { "data-heading": column.title, class: alignment(column) }, content);
+        : element("td", { class: alignment(column) }, content);
     });
   const head = columns.map((one) =>
     element("th", { scope: "col", class: alignment(one) }, one.title),
@@ -49,10 +51,11 @@ function drawTable({ title, columns, rows }: Section, clockStepMs: number): HTML
 }
 
 export function drawSection(section: Section, clockStepMs: number): HTMLElement {
-  const { kind, title, labels, summary, rows } = section;
+  const { kind, title, labels, summary, columns, rows } = section;
+  const width = columns.length > MOST_NARROW_COLUMNS ? "wide" : "";
   return element(
     "section",
-    { class: "card explanation", "data-kind": kind },
+    { class: `card explanation ${width}`, "data-kind": kind },
     element("h2", {}, title, " ", element("span", { class: "muted" }, candidateName(labels))),
     summary && element("p", {}, summary),
     rows.length > 0 && drawTable(section, clockStepMs),
