@@ -26,7 +26,11 @@ async function findingsAt(site: string, fault: Planted): Promise<string[]> {
         await page.goto("about:blank");
         await page.goto(`${network.url}?${fault.query ?? "backend=wasm"}`);
         const waiting = { timeout: TIMEOUT_MS, polling: 250 };
-        await page.waitForFunction(() => window.tailmarkSurvey?.outcome, null, waiting);
+        await page.waitForFunction(
+          () => Reflect.get(window, "tailmarkSurvey")?.outcome,
+          null,
+          waiting,
+        );
       }
       const findings = await page.evaluate<Finding[]>("tailmarkSurvey.outcome.result.findings");
       return findings.map(({ code }) => code);

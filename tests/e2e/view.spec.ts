@@ -79,7 +79,7 @@ test("a request comes before its parts and marks, and an app that fell back has 
   page,
 }) => {
   await draw(page, JSON.parse(python("-c", VISIT)));
-  await expect(page.locator("tbody th")).toHaveText([
+  await expect(page.locator(".percentiles tbody th")).toHaveText([
     "Whole request",
     "Waiting to start",
     "infer",
