@@ -40,6 +40,12 @@ def with_series(report, name, samples, labels=LABELS, parent=None, **facts):
     return report
 
 
+def beside_declared_costs(level_us):
+    report = sample_report([one + 40_000 for one in noisy(level_us)], budgets=[])
+    report.series[0].facts["declared_us"] = 40_000
+    return report
+
+
 def fetch(module, start_ms, took_ms, sent=3 * MB, size=9 * MB, name="wasm.fetch", **facts):
     sizes = {"transfer_bytes": sent, "encoded_bytes": sent, "decoded_bytes": size}
     return name, module, start_ms, took_ms, {"cache": "network", **sizes, **facts}
@@ -127,6 +133,9 @@ TRUE = [
     ("slow_down", paced(drift, lambda _: 20)),
     ("slow_down", in_an_app(run(drift))),
     ("overloaded", paced(lambda _: 3000, lambda at: 500 * at)),
+    ("overloaded", with_series(run(), "experiment.soak", noisy(drift), rate=400, service_us=3000)),
+    ("slow_down", beside_declared_costs(drift)),
+    ("two_modes", beside_declared_costs(two_speeds)),
     ("bursts", run(bursts)),
     ("bursts", in_an_app(run(bursts))),
     ("two_modes", run(two_speeds)),

@@ -5,6 +5,7 @@ from itertools import accumulate, takewhile
 from math import log
 from typing import NamedTuple
 
+from tailmark.core.declared import declared_us
 from tailmark.core.percentiles import Distribution
 from tailmark.core.report import Series
 
@@ -33,11 +34,11 @@ def _at(share: float, values: Sequence[float]) -> float:
 
 
 def _levels_us(series: Series) -> list[float]:
-    """Each window's mean without its slowest trial."""
+    """Each window's mean without its slowest trial, and without what was only declared."""
     if len(series.windows) < FEWEST_WINDOWS or series.failed > series.trials * MOST_FAILED_SHARE:
         return []
     return [
-        (sum_us - max_us) / (trials - 1) if trials > 1 else sum_us
+        ((sum_us - max_us) / (trials - 1) if trials > 1 else sum_us) - declared_us(series.facts)
         for trials, _, sum_us, max_us in series.windows
     ]
 
@@ -66,6 +67,7 @@ def unwarmed(series: Series) -> Change | None:
     if trials < FEWEST_UNWARMED_TRIALS:
         return None
     opening_us = sum(window[2] for window in series.windows[:opening]) / trials
+    opening_us -= declared_us(series.facts)
     relapses = sum(level > (opening_us + settled_us) / 2 for level in levels[opening:])
     stays_fast = relapses <= (len(levels) - opening) * MOST_RELAPSES_SHARE
     return Change(settled_us, opening_us, trials) if stays_fast else None
@@ -77,6 +79,7 @@ def two_modes(series: Series) -> Change | None:
     if series.count < 2 * fewest:
         return None
     readings = Distribution.from_series(series)
+    readings.values_us = [value - declared_us(series.facts) for value in readings.values_us]
     below, total = readings.cumulative, readings.cumulative[-1]
     counts = [upto - before for before, upto in zip([0, *below], below, strict=False)]
     logs = [log(max(value, 1)) for value in readings.values_us]
