@@ -122,3 +122,26 @@ def test_idle_is_held_against_the_steady_state_and_leaves_the_verdict_alone():
     assert judge([report]).verdict == "pass"
     report.series[0].facts = {"rate": 100, "service_us": 2000}
     assert section(report, "idle").facts["extra_ms"] == 28
+
+
+def test_declared_costs_neither_hide_a_drift_nor_lengthen_a_soak():
+    report = sample_report()
+    add(report, "soak", [51_000] * 500 + [52_000] * 500, declared_us=50_000)
+    found = section(report, "soak")
+    assert (found.facts["drift"], found.facts["ratio"]) == ("slower", 2)
+    assert found.rows[-1]["until_ms"] == pytest.approx(1500)
+
+
+def test_a_schedule_s_time_is_not_called_work():
+    report = sample_report()
+    report.series[0].facts, report.series[0].watched_us = {"rate": 20}, 20_000_000
+    assert "400 requests (20 s at 20 requests a second)" in judge([report]).sentence
+
+
+@pytest.mark.parametrize(("rate", "verdict"), [(900, "pass"), (1010, "inconclusive")])
+def test_a_queue_that_only_grows_does_not_pass_for_being_short(rate, verdict):
+    report = sample_report()
+    report.series[0].facts = {"rate": rate, "service_us": 1000}
+    result = judge([report])
+    assert result.verdict == verdict
+    assert ("faster than they are served" in result.sentence) == (verdict != "pass")

@@ -153,7 +153,7 @@ def test_memory_is_not_summed_from_a_part():
     facts = {"model_bytes": 2_000_000, "python_memory_bytes": 30_000_000}
     assert section("memory", steady(1, facts)).facts["peak_bytes"] is None
     whole = section("memory", steady(1, facts | {"runtime_memory_bytes": 20_000_000}))
-    assert "peaked at 50.0 MB with tiny on wasm, whose model file is 2.0 MB" in whole.summary
+    assert "peaked at 50 MB with tiny on wasm, whose model file is 2 MB" in whole.summary
     assert section("memory", steady(1)) is None
 
 
@@ -168,3 +168,16 @@ def test_the_plan_lists_candidates_and_experiments():
         read_plan(document | {"labels": "y"}, {})
     with pytest.raises(PlanError, match="Give 2 to 12"):
         read_plan({"experiments": {"sweep": {"dim": "n", "sizes": [8]}}}, {})
+
+
+def test_the_verdict_speaks_of_the_table_s_best():
+    both = [steady(2000, batch="1"), steady(8000, {"items": 8}, batch="8")]
+    both[0].planned = both[1].planned = 400
+    assert "tiny on wasm (batch 8)" in judge([sample_report(series=both, spans=[])]).sentence
+
+
+def test_an_experiment_does_not_choose_whom_the_verdict_speaks_of():
+    late = [steady(30_000), series("experiment.idle", [10]), steady(12_000, model="nearly")]
+    for one in late:
+        one.planned = one.count
+    assert "nearly on wasm" in judge([sample_report(series=late, spans=[])]).sentence

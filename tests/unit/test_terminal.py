@@ -70,3 +70,22 @@ def test_reported_text_stays_text():
     assert text.count(r"[/x][red]:x:\x1b[2J\x9b\u202e") >= 4
     assert not set(text) & set("\x1b\x9b\u202e")
     assert judge([report]).failures[1].remedy in text
+
+
+def test_a_near_certain_chance_is_short():
+    text = drawn(sample_report([8000] * 399 + [20_000]))
+    assert "10,000 > 99.9% > 99.9%" in text
+    assert "99.99" not in text
+
+
+@pytest.mark.parametrize("width", [60, 80, 200])
+def test_a_wide_table_keeps_its_words_and_figures_whole(width):
+    report = sample_report([8120] * 20)
+    for backend in ("wasm", "webgpu"):
+        labels = LABELS | {"model": "keyword-spotter", "backend": backend}
+        report.series.append(series_from_samples("inference", [8120] * 20, labels=labels))
+        report.series[-1].facts = {"agreement_unknown": "its inputs differ"}
+    table = drawn(report, width).partition("Not settled")[2].partition("The chance")[0]
+    assert table.count("8.12 ms") == 6
+    assert {"inconclusive", "keyword-spotter", "comparable:", "download"} <= set(table.split())
+    assert (table.count("Candidate") > 1) == (width < 200)

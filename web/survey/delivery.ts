@@ -1,4 +1,5 @@
-import type { Facts, Report } from "../documents";
+import type { Facts, Report, Series } from "../documents";
+import { fit } from "../probe/deferred/fit";
 import { createOutbox, type Occasion } from "../probe/outbox";
 import { ignore } from "../probe/safely";
 import { openStorage } from "../probe/storage";
@@ -10,13 +11,28 @@ const unlessEmpty = (facts: Facts): Facts | undefined =>
 /** Leaves out what says nothing: empty facts, and the window of a lone trial without a deadline. */
 function snapshot(report: Report): string {
   report.seq++;
-  const series = report.series.map((one) => ({
+  // `fit` drops from the end, and no verdict rests on an experiment.
+  const last = ({ name }: Series): number => +name.startsWith("experiment.");
+  const ordered = [...report.series].sort((a, b) => last(a) - last(b));
+  const moved = (position: number): number => ordered.indexOf(report.series[position] as Series);
+  const series = ordered.map((one) => ({
     ...one,
     windows: one.deadline_us || one.windows.length > 1 ? one.windows : undefined,
     facts: unlessEmpty(one.facts),
   }));
-  const spans = report.spans.map((one) => ({ ...one, facts: unlessEmpty(one.facts) }));
-  return JSON.stringify({ ...report, series, spans });
+  const spans = report.spans.map((one) => ({
+    ...one,
+    series: moved(one.series),
+    facts: unlessEmpty(one.facts),
+  }));
+  const failures = report.failures.map((one) => ({
+    ...one,
+    series: one.series == null ? undefined : moved(one.series),
+  }));
+  const copy = { ...report, series, spans, failures };
+  // Many candidates' experiments can outgrow the collector's limit, which would lose the verdict.
+  fit(copy as Report);
+  return JSON.stringify(copy);
 }
 
 async function describe(response?: Response): Promise<Delivery> {

@@ -22,7 +22,7 @@ def run(
         Path | None, typer.Option(metavar="FILE", help="Write the report, as it is posted.")
     ] = None,
     store: Annotated[
-        str | None, typer.Option(metavar="FILE", help="Keep the report in this store too.")
+        str | None, typer.Option(metavar="FILE_OR_URL", help="Keep the report in this store too.")
     ] = None,
     browser: Annotated[
         str | None,

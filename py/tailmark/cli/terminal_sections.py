@@ -44,7 +44,7 @@ def _cell(row: Facts, column: Column, clock_step_ms: float) -> str:
     if column.unit == "ms":
         return format_ms(value, clock_step_ms)
     if column.unit == "share":
-        return format_share(value)
+        return "> 99.9%" if 0.999 < value < 1 else format_share(value)
     if column.unit == "bytes":
         return format_bytes(value)
     figure = f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"

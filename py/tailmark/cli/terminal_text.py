@@ -1,9 +1,9 @@
 """Reported text is only ever text: no Rich markup, and nothing that a terminal would obey."""
 
-from rich import box
 from rich.table import Table
 from rich.text import Text
 
+from tailmark.cli.terminal_table import FittingTable
 from tailmark.core.report import Labels
 
 UNKNOWN = "-"
@@ -31,7 +31,7 @@ def spell_labels(labels: Labels) -> str:
 
 def figures_table(first: str | Text, *figures: str | Text) -> Table:
     """In a narrow terminal cells wrap: a cropped figure would read as another."""
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 0, 0, 1))
+    table = FittingTable()
     table.add_column(first, overflow="fold")
     for heading in figures:
         table.add_column(heading, justify="right", overflow="fold")

@@ -17,13 +17,14 @@ from tailmark.core.errors import ReportError
 from tailmark.core.evidence import Evidence
 from tailmark.core.failures import explain_failure
 from tailmark.core.findings import findings_of
+from tailmark.core.load import is_overloaded
 from tailmark.core.misses import count_misses
 from tailmark.core.notes import notes_on
 from tailmark.core.report import Budget, Labels, Report, Series
 from tailmark.core.requests import in_reading_order, is_derived
 from tailmark.core.result import Candidate, Check, Result, Stage, Waterfall
 from tailmark.core.sections import sections_of
-from tailmark.core.sentences import verdict_sentence
+from tailmark.core.sentences import name_of, verdict_sentence
 from tailmark.core.series import merge_series, series_from_samples
 from tailmark.core.stages import STARTUP_STAGES, describe_stage
 from tailmark.core.waterfall import draw_waterfall
@@ -72,7 +73,8 @@ def judge(
                 checks.append(check_once(budget, one.trials, misses))
             else:
                 held = _budgets_held(one.labels, candidates, series, budgets)
-                checks.append(check_rate(budget, one.trials, misses, held, not unfinished))
+                may_pass = not (unfinished or is_overloaded(one.facts))
+                checks.append(check_rate(budget, one.trials, misses, held, may_pass))
         return checks
 
     stages = []
@@ -93,14 +95,16 @@ def judge(
     judged = [_candidate(one, clock_step_us / 1000, not unfinished) for one in standings]
     if escaped := escaped_stage(series, budgets):
         judged = [_without_a_pass(candidate, escaped) for candidate in judged]
-    best = _best(judged, standings, bool(budgets))
     stopped = any(report.state == "stopped" for report in unfinished)
     could_not_run = all(candidate.could_not_run for candidate in judged)
-    of_a_period = live and best.verdict is not None and not could_not_run
     waterfall = draw_waterfall(reports[0]) if len(reports) == 1 else Waterfall([], None, None)
     evidence = Evidence(
         reports, budgets, series, stages, judged, failures, waterfall, clock_step_us
     )
+    sections = sections_of(evidence)
+    named = next((one.facts["best"] for one in sections if one.kind == "candidates"), None)
+    best = _best(judged, standings, bool(budgets), named)
+    of_a_period = live and best.verdict is not None and not could_not_run
     # Findings rest on the report alone, so that the dashboard's are the page's.
     findings = judge(reports, budgets).findings if recounted else findings_of(evidence)
     return Result(
@@ -121,7 +125,7 @@ def judge(
             if all(report.conditions.get(key) == value for report in reports)
         },
         clock_step_ms=clock_step_us / 1000,
-        sections=sections_of(evidence),
+        sections=sections,
         findings=findings,
     )
 
@@ -187,18 +191,22 @@ def _without_a_pass(candidate: Candidate, stage: str) -> Candidate:
     return replace(candidate, verdict="inconclusive", sentence=sentence)
 
 
-def _best(judged: list[Candidate], standings: list[Standing], budgeted: bool) -> Candidate:
-    """The run's verdict is its best candidate's; the faster one wins a tie."""
+def _best(
+    judged: list[Candidate], standings: list[Standing], budgeted: bool, named: object
+) -> Candidate:
+    """The run's verdict is its best candidate's: the one `named` by their table, or the faster."""
 
-    def rank(pair: tuple[Candidate, Standing]) -> tuple[bool, bool, int, bool, float]:
+    def rank(pair: tuple[Candidate, Standing]) -> tuple[bool, bool, int, bool, bool, float]:
         candidate, standing = pair
-        means_ms = [one.mean_ms for one in standing.stages if one.planned and one.mean_ms]
+        steady = (one for one in standing.stages if one.planned and not is_derived(one))
+        means_ms = [one.mean_ms for one in steady if one.mean_ms]
         return (
             # Having no budget must not hide that the candidates with one failed.
             budgeted and candidate.verdict is None,
             not standing.has_own_budget,
             _BEST_FIRST.index(candidate.verdict),
             candidate.could_not_run,
+            name_of(candidate.labels) != named,
             min(means_ms, default=float("inf")),
         )
 

@@ -36,6 +36,11 @@ def busy_share(facts: Facts) -> float | None:
     return rate * service_us / 1e6 if rate and service_us else None
 
 
+def is_overloaded(facts: Facts) -> bool:
+    """A queue that grows without end is on time in any run that is short enough."""
+    return (busy_share(facts) or 0) >= 1
+
+
 def unserved(stage: Stage) -> int:
     """They are among its failed trials."""
     return min(stage.failed, int(positive(stage.facts, "unserved") or 0))

@@ -5,8 +5,9 @@ from dataclasses import dataclass, replace
 
 from tailmark.core.budget import check_rate
 from tailmark.core.confidence import DEFAULT_MISSES_ALLOWED, trials_needed
+from tailmark.core.declared import declared_us
 from tailmark.core.errors import PlanError
-from tailmark.core.load import busy_share, positive, trials_at_rate
+from tailmark.core.load import is_overloaded, positive, trials_at_rate
 from tailmark.core.misses import count_misses
 from tailmark.core.report import Budget, Report, Series
 from tailmark.core.result import Check, Verdict
@@ -60,9 +61,7 @@ def rates_tried(report: Report, steady: Series, budgets: Sequence[Budget]) -> li
             misses = count_misses(one, budget.deadline_us, report.clock_step_us)
             checks.append(check_rate(budget, one.trials, misses, len(budgets)))
         check = min(checks, key=severity)
-        # A queue that grows without end passes any run that is short enough.
-        overloaded = (busy_share(one.facts) or 0) >= 1
-        tried.append(Tried(rate, one, check, "fail" if overloaded else check.verdict))
+        tried.append(Tried(rate, one, check, "fail" if is_overloaded(one.facts) else check.verdict))
     return sorted(tried, key=lambda one: one.rate)
 
 
@@ -90,6 +89,6 @@ def _capacity(series: Series) -> float:
     """Requests a second, were there no pause between them."""
     if not series.count:
         return 0.0
-    working_us = series.sum_us / series.count - (positive(series.facts, "declared_us") or 0)
+    working_us = series.sum_us / series.count - declared_us(series.facts)
     service_us = positive(series.facts, "service_us") or working_us
     return min(1e6 / service_us, _HIGHEST_RATE) if service_us > 0 else _HIGHEST_RATE

@@ -2,6 +2,7 @@
 
 from tailmark.core.candidates import Standing
 from tailmark.core.declared import declared_us
+from tailmark.core.load import format_rate, is_overloaded, positive
 from tailmark.core.report import Labels
 from tailmark.core.requests import REQUEST, is_derived
 from tailmark.core.result import Check, Stage
@@ -62,11 +63,18 @@ def verdict_sentence(standing: Standing, clock_step_ms: float, finished: bool) -
     misses = f"{check.misses:,}"
     if check.misses_sure < check.misses:
         misses = f"{check.misses_sure:,} to {misses}"
-    watched = f" ({format_ms(stage.watched_ms)} of work)" if stage.watched_ms else ""
     return (
         f"{opening}: {_subject(stage)} missed its {deadline} in {misses} of "
-        f"{check.trials:,} requests{watched}, {_meaning(check, finished)}."
+        f"{check.trials:,} requests{_watched(stage)}, {_meaning(stage, check, finished)}."
     )
+
+
+def _watched(stage: Stage) -> str:
+    if not stage.watched_ms or is_derived(stage):
+        return ""
+    # Under a paced load it is the schedule's time, pauses included.
+    rate = positive(stage.facts, "rate")
+    return f" ({format_ms(stage.watched_ms)} {f'at {format_rate(rate)}' if rate else 'of work'})"
 
 
 def _deciding_first(stage: Stage) -> tuple[object, ...]:
@@ -84,13 +92,15 @@ def _took(stage: Stage, check: Check, clock_step_ms: float) -> str:
     return f"took up to {took}" if stage.count > 1 else f"took {took}"
 
 
-def _meaning(check: Check, finished: bool) -> str:
+def _meaning(stage: Stage, check: Check, finished: bool) -> str:
     allowed = f"the {format_share(check.miss_rate)} allowed"
     sure = f"{format_share(check.confidence)} confidence"
     if check.verdict == "pass":
         return f"so its miss rate is within {allowed} ({sure})"
     if check.verdict == "fail":
         return f"so its miss rate is above {allowed} ({sure})"
+    if is_overloaded(stage.facts):
+        return "but they arrive faster than they are served, so a longer run would be late"
     if not finished:
         return "but a run that ended early cannot pass"
     if check.trials_to_settle:

@@ -152,3 +152,9 @@ def test_start_ups_not_shown_to_be_cold_get_no_verdict():
     section = held(startups("unverified", [2_000_000] * 40, module="core.js"))["unverified"]
     assert section.rows[0]["verdict"] is None
     assert "nothing shows that core.js came over the network" in section.summary
+
+
+@pytest.mark.parametrize(("declared_us", "slowdown"), [(4000, 5), (7900, None)])
+def test_declared_costs_do_not_thin_a_slowdown(declared_us, slowdown):
+    (section,) = sections("contention", contended("cpu", {**WORKED, "declared_us": declared_us}))
+    assert section.rows[1]["slowdown"] == slowdown

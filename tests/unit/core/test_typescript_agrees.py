@@ -8,10 +8,13 @@ from random import Random
 import pytest
 
 from scripts.generate_types import TARGET, generate
-from tailmark.core.codec import from_json
+from tailmark.collector.intake import MAX_BODY_BYTES
+from tailmark.core.codec import from_json, to_json
 from tailmark.core.histogram import bucket_bounds_us, bucket_index
-from tailmark.core.report import Series
+from tailmark.core.report import Failure, Series, Span
+from tailmark.core.report_checks import read_report
 from tailmark.core.series import series_from_samples
+from tests.unit.sample_reports import sample_report
 
 ROOT = Path(__file__).parents[3]
 BUNDLE = """require("esbuild").buildSync({
@@ -70,3 +73,25 @@ def test_both_record_the_same_series(bundle):
 
 def test_the_generated_types_are_current():
     assert TARGET.read_text(encoding="utf-8") == generate(), "Run scripts/generate_types.py"
+
+
+def test_a_survey_too_large_for_the_collector_loses_only_experiments():
+    report, random = sample_report(), Random(0)
+    for size in range(150):
+        samples = [random.randrange(1000, 9000) for _ in range(1000)]
+        report.series.append(
+            series_from_samples("experiment.sweep", samples, 10_000, 5, {"size": str(size)})
+        )
+    report.failures.append(Failure("session_create", len(report.series)))
+    report.spans.append(Span(len(report.series), 0, 1))
+    report.series.append(series_from_samples("session.create", [1], labels={"model": "last"}))
+    assert len(json.dumps(to_json(report), separators=(",", ":"))) > MAX_BODY_BYTES
+
+    delivery = node(BUNDLE.replace("probe/series", "survey/delivery"))
+    send = "(report) => probe.createCourier(null).send(report).body"
+    body = in_node(delivery, send, to_json(report))
+    sent = read_report(json.loads(body))
+    assert len(body) <= MAX_BODY_BYTES
+    assert sent.dropped == 1000 * (len(report.series) - len(sent.series))
+    assert sent.series[sent.failures[0].series].labels == {"model": "last"}
+    assert sent.spans[-1].series == sent.failures[0].series

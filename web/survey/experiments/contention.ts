@@ -47,9 +47,10 @@ export async function contention(rig: Rig, asked: Experiments): Promise<void> {
   }
 }
 
+/** A request's own work: neither its wait in a queue nor its declared costs. */
 function usual_ms(rig: Rig): number {
-  const { sum_us, count } = seriesOf(rig, rig.run.stage);
-  return Math.max(sum_us, 1) / 1000 / Math.max(count, 1);
+  const { watched_us, count, facts } = seriesOf(rig, rig.run.stage);
+  return (Number(facts.service_us) || Math.max(watched_us, 1) / Math.max(count, 1)) / 1000;
 }
 
 function workersFor(kind: AntagonistKind): number {

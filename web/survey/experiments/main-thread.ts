@@ -25,7 +25,8 @@ export async function mainThread(rig: Rig, asked: Experiments): Promise<void> {
   const { visit, manifest } = rig.context;
   const onMain = experimentSeries(rig, "main_thread", { thread: "main" });
   const steady = seriesOf(rig, rig.run.stage);
-  if (!steady.count || steady.min_us > LONGEST_REQUEST_US) {
+  const fastest_us = steady.min_us - Number(steady.facts.declared_us ?? 0);
+  if (!steady.count || fastest_us > LONGEST_REQUEST_US) {
     onMain.facts.could_not_run = "No request ended within 2 s, and each would freeze the page.";
     return;
   }

@@ -34,11 +34,5 @@ def percentile_ms(stage: Stage, name: str) -> float | None:
     return None if name in stage.only_maximum else getattr(stage, name)
 
 
-def number(facts: Facts, key: str) -> float | None:
-    """Anyone can post a report, so a fact may be of any type."""
-    value = facts.get(key)
-    return value if isinstance(value, int | float) and not isinstance(value, bool) else None
-
-
 def labelled(stages: list[Stage], **labels: str) -> Stage | None:
     return next((one for one in stages if labels.items() <= one.labels.items()), None)

@@ -3,10 +3,12 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from tailmark.core.declared import declared_us
 from tailmark.core.evidence import Evidence
 from tailmark.core.report import Facts
 from tailmark.core.result import Column, Section, Stage
-from tailmark.core.sections.beside import LATENCY_COLUMNS, labelled, latency_cells, number
+from tailmark.core.sections.beside import LATENCY_COLUMNS, labelled, latency_cells
+from tailmark.core.sections.model_facts import number
 from tailmark.core.units import format_ms
 
 _NAME = "experiment.contention"
@@ -18,6 +20,8 @@ _WORK_UNITS = {
 }
 # A median of fewer clock steps than this gives a ratio that is mostly rounding.
 _FEWEST_STEPS = 10
+# So does one under this share of the declared costs: a median is known to 0.55% of the whole.
+_BUCKET_BLUR = 0.05
 _COLUMNS = [
     Column("contention", "Contention", "text"),
     Column("phase", "Trials were", "text"),
@@ -47,7 +51,8 @@ def contention_sections(evidence: Evidence) -> Iterator[Section]:
             # Trials that nothing is known to have competed with would flatter the model.
             before = latency_cells(evidence, quiet, headline)
             during = latency_cells(evidence, pressed if work.proven else None, headline)
-            slowdown = facts[f"{kind}_slowdown"] = _slowdown(evidence, before, during)
+            slowdown = _slowdown(evidence, before, during, declared_us(pressed.facts) / 1000)
+            facts[f"{kind}_slowdown"] = slowdown
             row: Facts = {"contention": title, "slowdown": None, "evidence": "none"}
             rows.append({**row, "phase": "quiet", **before})
             row |= {"slowdown": slowdown, "evidence": work.words}
@@ -55,15 +60,18 @@ def contention_sections(evidence: Evidence) -> Iterator[Section]:
             sentences.append(f"{title}: {_outcome(evidence, work, before, during)}.")
         if rows:
             sentences.append("Each ran alone and back to back, so no time in a queue is counted.")
+            if declared_us(headline.facts):
+                sentences.append("Declared costs are in the times, and left out of the ratios.")
             summary = " ".join(sentences)
             yield Section(
                 "contention", "Under contention", candidate.labels, summary, _COLUMNS, rows, facts
             )
 
 
-def _slowdown(evidence: Evidence, quiet: Facts, pressed: Facts) -> float | None:
-    before_ms, during_ms = number(quiet, "p50_ms"), number(pressed, "p50_ms")
-    if not before_ms or not during_ms:
+def _slowdown(evidence: Evidence, quiet: Facts, pressed: Facts, declared_ms: float) -> float | None:
+    """Of the measured time: a declared cost never slows, and would hide that the rest does."""
+    before_ms, during_ms = ((number(row, "p50_ms") or 0) - declared_ms for row in (quiet, pressed))
+    if min(before_ms, during_ms) <= declared_ms * _BUCKET_BLUR:
         return None
     coarse = min(before_ms, during_ms) * 1000 < _FEWEST_STEPS * evidence.clock_step_us
     return None if coarse else during_ms / before_ms

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from tailmark.core.declared import declared_us
 from tailmark.core.evidence import Evidence
 from tailmark.core.load import positive
 from tailmark.core.report import Facts
@@ -39,8 +40,7 @@ def idle_sections(evidence: Evidence) -> Iterator[Section]:
 def _comparison(idle: Stage, steady: Stage, step_ms: float) -> tuple[str, Facts]:
     # A request after idle meets no queue, so it is held against one without its wait.
     service_us = positive(steady.facts, "service_us")
-    declared_us = positive(idle.facts, "declared_us") or 0
-    usual_ms = (service_us + declared_us) / 1000 if service_us else steady.p50_ms
+    usual_ms = (service_us + declared_us(idle.facts)) / 1000 if service_us else steady.p50_ms
     after_ms = idle.mean_ms if service_us else idle.p50_ms
     if after_ms is None or usual_ms is None:
         return "Unknown: too few requests completed undisturbed.", {"extra_ms": None}

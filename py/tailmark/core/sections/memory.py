@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from tailmark.core.evidence import Evidence
 from tailmark.core.report import Facts
 from tailmark.core.result import Column, Section
-from tailmark.core.sections.model_facts import number, spell_bytes
+from tailmark.core.sections.model_facts import number
 from tailmark.core.sentences import name_of
+from tailmark.core.units import format_bytes
 
 _COLUMNS = [
     Column("candidate", "Candidate", "text"),
@@ -44,8 +45,8 @@ def memory_section(evidence: Evidence) -> Iterator[Section]:
     peak, model = number(most, "peak_bytes"), number(most, "model_bytes")
     summary = "The peak of Pyodide and the model together is unknown."
     if peak:
-        beside = f", whose model file is {spell_bytes(model)}" if model else ""
-        summary = f"Wasm memory peaked at {spell_bytes(peak)} with {most['candidate']}{beside}."
+        beside = f", whose model file is {format_bytes(model)}" if model else ""
+        summary = f"Wasm memory peaked at {format_bytes(peak)} with {most['candidate']}{beside}."
     others = "JavaScript's memory and the GPU's are" if on_gpu else "JavaScript's memory is"
     summary += f" {others} not counted."
     yield Section("memory", "Peak memory", {}, summary, _COLUMNS, rows, {"peak_bytes": peak})

@@ -1,7 +1,7 @@
 """The chance that someone who makes N requests meets a miss."""
 
 from collections.abc import Iterator
-from math import expm1, log1p
+from math import expm1, log1p, nextafter
 
 from tailmark.core.breakdown import owner_labels
 from tailmark.core.evidence import Evidence
@@ -20,8 +20,10 @@ _COLUMNS = [
 
 
 def chance_of_a_miss(miss_rate: float, requests: int) -> float:
-    """1 - (1 - rate)^N, without losing a tiny rate to rounding."""
-    return 1.0 if miss_rate >= 1 else abs(expm1(requests * log1p(-miss_rate)))
+    """1 - (1 - rate)^N, without rounding a tiny rate to nothing or a near certainty to one."""
+    if miss_rate >= 1:
+        return 1.0
+    return min(abs(expm1(requests * log1p(-miss_rate))), nextafter(1, 0))
 
 
 def miss_chance_sections(evidence: Evidence) -> Iterator[Section]:

@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 
+from tailmark.core.declared import declared_us
 from tailmark.core.evidence import Evidence
-from tailmark.core.load import busy_share, positive
+from tailmark.core.load import is_overloaded, positive
 from tailmark.core.report import Facts
 from tailmark.core.result import Column, Section, Stage, TimelinePoint
 from tailmark.core.units import format_ms
@@ -40,7 +41,9 @@ def soak_sections(evidence: Evidence) -> Iterator[Section]:
 
 def _drift(soak: Stage) -> tuple[str, Facts]:
     """Compares the typical window of the last quarter with that of the first."""
-    means_ms = [point.mean_ms for point in soak.timeline]
+    # A declared cost never drifts, and would hide that the rest does.
+    declared_ms = declared_us(soak.facts) / 1000
+    means_ms = [max(0, point.mean_ms - declared_ms) for point in soak.timeline]
     quarter = len(means_ms) // 4
     early, late = sorted(means_ms[:quarter]), sorted(means_ms[-quarter:])
     if len(means_ms) < _LEAST_WINDOWS or not (early[quarter // 2] and late[quarter // 2]):
@@ -49,7 +52,7 @@ def _drift(soak: Stage) -> tuple[str, Facts]:
     first_ms, last_ms = early[quarter // 2], late[quarter // 2]
     ratio, low, high = last_ms / first_ms, quarter // 4, -1 - quarter // 4
     drift, meaning = "none", "no clear drift"
-    if (busy_share(soak.facts) or 0) >= 1:
+    if is_overloaded(soak.facts):
         drift, meaning = "overloaded", "requests arrive faster than they are served"
     elif ratio >= _DRIFT_WORTH_NAMING and late[low] > early[high]:
         drift, meaning = "slower", f"{ratio - 1:.0%} slower"
@@ -57,7 +60,8 @@ def _drift(soak: Stage) -> tuple[str, Facts]:
         drift, meaning = "faster", f"{1 - ratio:.0%} less"
     summary = (
         f"Over {format_ms(soak.watched_ms)}, a request went from {format_ms(first_ms)} in the "
-        f"first quarter to {format_ms(last_ms)} in the last: {meaning}."
+        f"first quarter to {format_ms(last_ms)} in the last"
+        f"{', without its declared costs' if declared_ms else ''}: {meaning}."
     )
     return summary, {"drift": drift, "ratio": ratio}
 
@@ -65,14 +69,14 @@ def _drift(soak: Stage) -> tuple[str, Facts]:
 def _rows(soak: Stage, window_trials: Sequence[int], misses: Sequence[int] | None) -> list[Facts]:
     """A window whose requests all failed has no point on the timeline, but keeps its misses."""
     size = -(-len(window_trials) // _PARTS) or 1
-    rate = positive(soak.facts, "rate")
+    rate, declared_ms = positive(soak.facts, "rate"), declared_us(soak.facts) / 1000
     rows: list[Facts] = []
     before, until_ms = 0, 0.0
     for at in range(0, len(window_trials), size):
         trials = sum(window_trials[at : at + size])
         points = [one for one in soak.timeline if before < one.first_trial <= before + trials]
         mean_ms = _mean_ms(points)
-        until_ms += trials * (1000 / rate if rate else mean_ms or 0)
+        until_ms += trials * (1000 / rate if rate else max(0, (mean_ms or 0) - declared_ms))
         rows.append(
             {
                 "until_ms": until_ms,
