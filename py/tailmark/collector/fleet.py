@@ -23,7 +23,7 @@ from tailmark.core.fleet.document import (
     Outcome,
     TrendPoint,
 )
-from tailmark.core.fleet.notes import cold_only_note, fleet_notes, mixes_starts
+from tailmark.core.fleet.notes import cold_only_note, fleet_notes, mixes_starts, survey_notes
 from tailmark.core.fleet.standings import ANY_BACKEND
 from tailmark.core.fleet.tally import DAY_US, Cell, Scope
 from tailmark.core.plan import BACKENDS
@@ -63,6 +63,7 @@ def answer_fleet(store: Store, query: FleetQuery, now_us: int | None = None) -> 
         notes.append(cold_only_note(store.tally(_starting(scope, UNKNOWN))))
         scope = _starting(scope, "cold")
         tally = store.tally(scope)
+    notes += survey_notes(example, scope, tally)
     cells = _cells_of(store, apart) if apart else tally.cells
     share, confidence = query.share, budget.confidence
     shares = summary.shares_of(summary.outcomes_of(tally.cells), share, confidence)

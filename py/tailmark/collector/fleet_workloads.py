@@ -5,6 +5,7 @@ from tailmark.collector.stores import Store, StoredWorkload
 from tailmark.core.errors import TailmarkError
 from tailmark.core.fleet.document import WorkloadChoice
 from tailmark.core.report import Report
+from tailmark.core.requests import EXPERIMENT_PREFIX, REQUEST
 
 _MOST_LISTED = 50
 
@@ -25,8 +26,11 @@ def with_examples(
 
 
 def choice_of(workload: StoredWorkload, example: Report) -> WorkloadChoice:
+    # A sweep's input sizes, or a search's rates, are not what the verdict holds for.
+    judged = [one for one in example.series if not one.name.startswith(EXPERIMENT_PREFIX)]
+
     def named(label: str) -> str:
-        values = (one.labels[label] for one in example.series if label in one.labels)
+        values = (one.labels[label] for one in judged if label in one.labels)
         return ", ".join(dict.fromkeys(values))
 
     title = f"Visits to {example.app or 'an app'}"
@@ -34,6 +38,11 @@ def choice_of(workload: StoredWorkload, example: Report) -> WorkloadChoice:
         title = f"Survey of {named('model')}" if named("model") else "Survey, model unknown"
         title += f" on {named('backend')}" if named("backend") else ""
         title += f", input {named('shape')}" if named("shape") else ""
+        rates = (one.facts.get("rate") for one in judged if one.name == REQUEST)
+        if paced := ", ".join(
+            dict.fromkeys(str(rate).removesuffix(".0") for rate in rates if rate)
+        ):
+            title += f", {paced} requests a second"
     return WorkloadChoice(
         workload.id, title, example.source, workload.reports, workload.last_received_us
     )

@@ -3,9 +3,10 @@
 Within the other limits, backends, series and budgets can multiply to seconds of it.
 """
 
-from tailmark.core.candidates import candidate_labels
+from tailmark.core.candidates import bears_on, candidate_labels
 from tailmark.core.errors import ReportError
-from tailmark.core.report import Report
+from tailmark.core.report import Labels, Report
+from tailmark.core.requests import REQUEST
 from tailmark.core.stages import HEADLINE_STAGE
 
 # The default survey needs about 200.
@@ -15,15 +16,17 @@ MAX_COMPARISONS = 20_000
 def check_judging_cost(report: Report) -> None:
     if report.source != "survey":
         return
-    stages = {HEADLINE_STAGE, *(budget.stage for budget in report.budgets)}
-    comparisons = candidates = 0
+    stages = {HEADLINE_STAGE, REQUEST, *(budget.stage for budget in report.budgets)}
+    # Only thread counts and batch sizes let a series with a model and a backend bear on several.
+    varied = any("threads" in one.labels or "batch" in one.labels for one in report.series)
+    candidates: list[Labels] = []
+    comparisons = 0
     for series in report.series:
         if series.name in stages:
             own = len(series.histogram.buckets) + max(len(report.budgets), 1)
-            if "model" not in series.labels or "backend" not in series.labels:
-                # It may bear on every model and backend, and is judged with each.
-                candidates = candidates or len(candidate_labels(report.series))
-                own *= candidates
+            if varied or "model" not in series.labels or "backend" not in series.labels:
+                candidates = candidates or candidate_labels(report.series)
+                own *= sum(bears_on(series.labels, one) for one in candidates)
             comparisons += own
             if comparisons > MAX_COMPARISONS:
                 raise ReportError(

@@ -55,7 +55,11 @@ def headline_budget(report: Report) -> Budget:
     given = kind_budgets(report)
     budgeted = [budget.stage for budget in given]
     stage = REQUEST if REQUEST in budgeted else HEADLINE_STAGE
-    if report.source != "survey":
+    if report.source == "survey":
+        # A deadline given later must hold the queue and the other steps too.
+        if stage not in budgeted and any(one.name == REQUEST for one in report.series):
+            stage = REQUEST
+    else:
         kinds = (one for name in (REQUEST, stage) for one in budgeted if one.split(" (")[0] == name)
         busiest = max(report.series, key=lambda series: series.count, default=None)
         unbudgeted = kind_name(report, busiest) if busiest else FIRST_RESULT
@@ -79,11 +83,15 @@ def digest_of(report: Report, received_us: int) -> Digest | None:
     ]
     report_id = report.id.lower()
     device = f"device:{report.device_id}" if report.device_id else f"visit:{report_id}"
-    slowest_in_request = _slowest([one for one in readings if one.parent == REQUEST])
+    parts = [one for one in readings if one.parent == REQUEST]
     marks = survey_marks(report, headline) if report.source == "survey" else _visit_marks(report)
-    for mark in marks.values():
+    winning_backend = _winning_backend(marks, readings, headline.stage)
+    for backend, mark in marks.items():
         if mark.blame == REQUEST and not mark.cause:
-            mark.blame = slowest_in_request or REQUEST
+            own = [
+                one for one in parts if one.labels.get("backend") == (backend or winning_backend)
+            ]
+            mark.blame = _slowest(own or parts) or REQUEST
     return Digest(
         id=report_id,
         received_us=received_us,
@@ -97,9 +105,9 @@ def digest_of(report: Report, received_us: int) -> Digest | None:
         step_us=report.clock_step_us,
         deadline_us=headline.deadline_us,
         marks=marks,
-        winning_backend=_winning_backend(marks, readings, headline.stage),
+        winning_backend=winning_backend,
         slowest_startup=_slowest(_before_first_result(readings)),
-        slowest_in_request=slowest_in_request,
+        slowest_in_request=_slowest(parts),
         readings=readings,
     )
 
@@ -112,7 +120,16 @@ def _workload(report: Report, headline: Budget) -> str:
     others = [
         one for one in report.budgets if one.stage != headline.stage or not headline.deadline_us
     ]
-    terms = repr([headline.stage, headline.miss_rate, headline.confidence, others])
+    # Without a budget, a device that died early cannot say that it would have timed requests.
+    budgeted = any(one.stage == headline.stage for one in report.budgets)
+    terms = repr(
+        [
+            headline.stage if budgeted else HEADLINE_STAGE,
+            headline.miss_rate,
+            headline.confidence,
+            others,
+        ]
+    )
     return f"survey:{key}:{sha256(terms.encode()).hexdigest()[:6]}"
 
 
@@ -143,8 +160,13 @@ def _attributes(report: Report) -> Labels:
 
 
 def _start(report: Report) -> str | None:
-    """Cold if any runtime, wheel or model came over the network."""
-    states = {one.labels.get("start") or one.labels.get("cache") for one in report.series}
+    """Cold if any runtime, wheel or model came over the network, experiments aside."""
+    states = {
+        state
+        for one in report.series
+        if (state := one.labels.get("start") or one.labels.get("cache"))
+        and not one.name.startswith(EXPERIMENT_PREFIX)
+    }
     if states & {"cold", "network"}:
         return "cold"
     return "warm" if states & {"warm", "cached", "revalidated"} else None
@@ -192,13 +214,16 @@ def _reading(name: str, model: str | None, backend: str | None, parts: list[Seri
 
 
 def _before_first_result(readings: list[Series]) -> list[Series]:
-    """A later backend starts after the first result, and a nested stage is in its parent."""
+    """A later candidate starts after the first result, and a nested stage is in its parent."""
     startup = [one for one in readings if one.name in STARTUP_STAGES and not one.parent]
-    first = next((one.labels["backend"] for one in startup if "backend" in one.labels), None)
+    candidates = [one.labels for one in startup if "backend" in one.labels]
+    ran = (one.labels for one in startup if one.name == "inference.first" and one.count)
+    first = next((labels for labels in ran if labels in candidates), None)
+    before = candidates[: candidates.index(first) + 1 if first else 1]
     return [
         one
         for one in startup
-        if one.name != FIRST_RESULT and one.labels.get("backend", first) == first
+        if one.name != FIRST_RESULT and ("backend" not in one.labels or one.labels in before)
     ]
 
 

@@ -1,12 +1,17 @@
 """What a reader must know before trusting a fleet's figures."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
+from tailmark.core.declared import declared_us
 from tailmark.core.fleet.document import FleetQuery
 from tailmark.core.fleet.summary import outcomes_of
 from tailmark.core.fleet.tally import Scope, Tally
+from tailmark.core.report import Report
+from tailmark.core.requests import REQUEST
 from tailmark.core.stages import STARTUP_STAGES
 from tailmark.core.table import did_you_mean
+from tailmark.core.units import format_ms
 
 
 def mixes_starts(scope: Scope, tally: Tally) -> bool:
@@ -24,6 +29,36 @@ def cold_only_note(of_unknown_start: Tally) -> str:
             f"{left_out['could_not_run']:,} of which could not run."
         )
     return note
+
+
+def survey_notes(example: Report, scope: Scope, tally: Tally) -> Iterator[str]:
+    """What the plan puts into a verdict, or leaves out of it, that the sentence does not say."""
+    if example.source != "survey":
+        return
+    if scope.by_marks:
+        others = sorted({one.stage for one in example.budgets} - {scope.stage})
+        if others and scope.deadline_us:
+            yield f"To pass, a device must also keep its budgets for {', '.join(others)}."
+        for stage in others:
+            if mixes_starts(replace(scope, stage=stage), tally):
+                yield (
+                    f"The budget for {stage} judges cold and warm starts together here. "
+                    "Filter by start to tell them apart."
+                )
+    else:
+        judged = [one.labels for one in tally.pooled if one.name == scope.stage]
+        candidates = {(one.get("model"), one["backend"]) for one in judged if "backend" in one}
+        if len(candidates) > 1:
+            yield (
+                f"A device's trials of {scope.stage} are counted together over {len(candidates)} "
+                "candidates, so a slow one can fail a device on which another would pass."
+            )
+    requests = [one for one in example.series if one.name == REQUEST]
+    if requests and scope.stage != REQUEST and scope.stage not in STARTUP_STAGES:
+        yield f"{scope.stage} is only part of a request. Choose request as the stage for the whole."
+    if costs_us := sorted({declared_us(one.facts) for one in requests} - {0}):
+        costs = " or ".join(format_ms(cost_us / 1000) for cost_us in costs_us)
+        yield f"A request includes {costs} that the plan declares, and that no device measured."
 
 
 def fleet_notes(

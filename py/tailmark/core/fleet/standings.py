@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from tailmark.core.budget import check_once
-from tailmark.core.candidates import bears_on, candidate_labels, escaped_stage
+from tailmark.core.candidates import bears_on, candidate_labels, escaped_stage, standing_of
 from tailmark.core.failures import is_fatal
 from tailmark.core.fleet.document import Outcome
 from tailmark.core.fleet.thresholds import NEVER_US, deadline_range_us, rate_verdict
@@ -42,10 +42,7 @@ def survey_marks(report: Report, headline: Budget) -> dict[str, Mark]:
     # As in `judge`, readings that lost their labels may have slipped past a budget.
     may_pass = report.state == "done" and not escaped_stage(judged, report.budgets)
     for candidate in candidate_labels(report.series):
-        own_budget = any(
-            budget.stage == headline.stage and bears_on(budget.labels, candidate)
-            for budget in report.budgets
-        )
+        own_budget = any(one.stage == headline.stage for one in _budgets_for(report, candidate))
         mark = _candidate_mark(report, candidate, judged, headline, may_pass)
         for backend in {ANY_BACKEND, candidate.get("backend", ANY_BACKEND)}:
             by_backend.setdefault(backend, []).append((own_budget, mark))
@@ -59,6 +56,11 @@ def first_fatal_failure(report: Report, candidate: Labels) -> tuple[str, str] | 
         if is_fatal(failure.code) and bears_on(series.labels if series else {}, candidate):
             return failure.code, series.name if series else report.last_stage or ""
     return None
+
+
+def _budgets_for(report: Report, candidate: Labels) -> list[Budget]:
+    """As `judge` assigns them: before any stage, all of a candidate's budgets are unmet."""
+    return standing_of(candidate, [], report.budgets, []).unmet
 
 
 def _best(marks: list[tuple[bool, Mark]]) -> Mark:
@@ -76,7 +78,7 @@ def _candidate_mark(
     if failure := first_fatal_failure(report, candidate):
         return Mark("could_not_run", NEVER_US, NEVER_US, blame=failure[1], cause=failure[0])
     own = [series for series in judged if bears_on(series.labels, candidate)]
-    budgets = [budget for budget in report.budgets if bears_on(budget.labels, candidate)]
+    budgets = _budgets_for(report, candidate)
     held = sum(budget.covers(one.name, one.labels) for one in own for budget in budgets) or 1
     verdicts: dict[str, set[str]] = {}
     for budget in budgets:
