@@ -91,7 +91,7 @@ def digests(folder):
 
 
 def without_hash(name):
-    return name.rpartition("-")[0] if name.startswith("page/chunks/") else name
+    return name.rpartition("-")[0] if "/chunks/" in name else name
 
 
 def test_the_source_distribution_holds_nothing_built(source):
