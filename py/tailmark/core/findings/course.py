@@ -8,7 +8,7 @@ from tailmark.core.evidence import Evidence
 from tailmark.core.findings import shapes
 from tailmark.core.findings.shapes import Change
 from tailmark.core.findings.subjects import about, median_us, steady_stages
-from tailmark.core.load import busy_share
+from tailmark.core.load import is_overloaded
 from tailmark.core.report import Series
 from tailmark.core.requests import QUEUE, REQUEST
 from tailmark.core.result import Check, Finding, Stage
@@ -66,7 +66,7 @@ def _patterns_of(stage: Stage, evidence: Evidence) -> Iterator[Finding]:
         growth = shapes.slow_down(queue) if queue else None
         if drift and growth and 2 * _gap_ms(growth) > _gap_ms(drift):
             yield _overloaded(stage, growth)
-        elif soak and soaked and (busy_share(soak.facts) or 0) >= 1:
+        elif soak and soaked and is_overloaded(soak.facts):
             yield _overloaded(stage, soaked)
         else:
             yield _slow_down(stage, worst, "soak" if soaked else "run")
