@@ -6,6 +6,7 @@ from pathlib import Path
 from types import NoneType, UnionType
 from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
 
+from tailmark.core.comparison import Comparison
 from tailmark.core.fleet.document import FleetResult
 from tailmark.core.manifest import Manifest
 from tailmark.core.report import Report
@@ -13,7 +14,7 @@ from tailmark.core.resolve import ResolvedPlan
 from tailmark.core.result import Result
 
 TARGET = Path(__file__).parent.parent / "web" / "documents.ts"
-_ROOTS = (Report, Result, Manifest, ResolvedPlan, FleetResult)
+_ROOTS = (Report, Result, Manifest, ResolvedPlan, FleetResult, Comparison)
 _SCALARS = {
     str: "string",
     int: "number",

@@ -25,6 +25,7 @@ export interface Report {
   failures: Failure[];
   last_stage?: string | null;
   dropped: number;
+  byte_budgets?: ByteBudget[] | null;
 }
 
 export interface Result {
@@ -43,6 +44,7 @@ export interface Result {
   clock_step_ms: number;
   sections: Section[];
   findings: Finding[];
+  byte_checks: ByteCheck[];
 }
 
 export interface Manifest {
@@ -65,6 +67,7 @@ export interface ResolvedPlan {
   workload_key: string;
   overrides: Record<string, string>;
   rounds: number;
+  byte_budgets: ByteBudget[];
 }
 
 export interface FleetResult {
@@ -88,6 +91,20 @@ export interface FleetResult {
   devices: DeviceRow[];
   inventory: InventoryStatus | null;
   notes: string[];
+}
+
+export interface Comparison {
+  verdict: "pass" | "fail" | "inconclusive";
+  sentence: string;
+  a: Side;
+  b: Side;
+  paired: boolean;
+  threshold: number;
+  confidence: number;
+  stages: StageChange[];
+  warnings: string[];
+  notes: string[];
+  errors: string[];
 }
 
 export interface Budget {
@@ -129,6 +146,12 @@ export interface Failure {
   code: string;
   series?: number | null;
   detail: string;
+}
+
+export interface ByteBudget {
+  max_bytes: number;
+  stage?: string | null;
+  labels: Record<string, string>;
 }
 
 export interface Candidate {
@@ -206,6 +229,16 @@ export interface Finding {
   stage: string | null;
 }
 
+export interface ByteCheck {
+  stage: string | null;
+  labels: Record<string, string>;
+  max_bytes: number;
+  known_bytes: number;
+  files: number;
+  unknown_files: number;
+  verdict: "pass" | "fail" | "inconclusive";
+}
+
 export interface Plan {
   workloads: Workload[];
   packages: string[];
@@ -224,6 +257,7 @@ export interface Plan {
   rounds: number | null;
   experiments: Experiments;
   headroom_us: number;
+  byte_budgets: ByteBudget[];
 }
 
 export interface Model {
@@ -260,6 +294,7 @@ export interface Choice {
   backend: string;
   workload_key: string;
   budgets: Budget[];
+  byte_budgets: ByteBudget[];
 }
 
 export interface Run {
@@ -361,6 +396,20 @@ export interface InventoryStatus {
   missing: Record<string, string>[];
 }
 
+export interface Side {
+  name: string;
+  rounds: number;
+  conditions: Record<string, string | number | boolean | null>;
+}
+
+export interface StageChange {
+  name: string;
+  labels: Record<string, string>;
+  startup: boolean;
+  changes: Change[];
+  verdict: "pass" | "fail" | "inconclusive" | null;
+}
+
 export interface Histogram {
   zero: number;
   buckets: Record<number, number>;
@@ -450,6 +499,17 @@ export interface Step {
   ranges: Record<string, [number, number]>;
   inputs: string | null;
   labels: string | null;
+}
+
+export interface Change {
+  metric: "p50" | "p99" | "miss_rate" | "bytes";
+  a: number | null;
+  b: number | null;
+  change: number | null;
+  lower: number | null;
+  upper: number | null;
+  direction: "better" | "worse" | "no evidence";
+  verdict: "pass" | "fail" | "inconclusive" | null;
 }
 
 export interface Sweep {

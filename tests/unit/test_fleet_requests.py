@@ -118,3 +118,11 @@ def test_the_cost_of_judging_counts_thread_counts_and_batch_sizes():
     check_judging_cost(survey(*candidates[:16], *shared))
     with pytest.raises(ReportError, match="comparisons"):
         check_judging_cost(survey(*candidates, *shared))
+
+
+@pytest.mark.parametrize(("service_us", "verdict"), [(9000, "pass"), (11_000, "inconclusive")])
+def test_a_queue_that_grows_without_end_cannot_pass(service_us, verdict):
+    request = timed("request", 30_000, facts={"rate": 100.0, "service_us": service_us})
+    report = survey(request, budgets=[Budget("request", 50_000)])
+    mark = digest_of(report, 1).marks["wasm"]
+    assert judge([report]).verdict == mark.recorded == mark.at(60_000) == verdict

@@ -45,7 +45,7 @@ export async function manifestForFiles(
   const file = await toAsset(model, localFiles);
   return {
     ...manifest,
-    plan: { ...manifest.plan, workloads: [workload], budgets },
+    plan: { ...manifest.plan, workloads: [workload], budgets, byte_budgets: [] },
     models: {
       [NAME]: { file, title: NAME, external, untrained: false, default_deadline_us: null },
     },

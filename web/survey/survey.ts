@@ -129,8 +129,8 @@ function resolvePlan(survey: Survey, python: Python): Promise<ResolvedPlan> {
     survey.python = python;
     const request = { manifest, parameters };
     const resolved = askPython<ResolvedPlan>(python, "resolve", request, "plan_invalid").value;
-    const { workload_key, budgets, overrides } = resolved;
-    Object.assign(visit.report, { workload_key, budgets, overrides });
+    const { workload_key, budgets, byte_budgets, overrides } = resolved;
+    Object.assign(visit.report, { workload_key, budgets, byte_budgets, overrides });
     return resolved;
   });
 }

@@ -28,8 +28,15 @@ def check_judging_cost(report: Report) -> None:
                 candidates = candidates or candidate_labels(report.series)
                 own *= sum(bears_on(series.labels, one) for one in candidates)
             comparisons += own
-            if comparisons > MAX_COMPARISONS:
-                raise ReportError(
-                    f"Judging the report takes over {MAX_COMPARISONS} comparisons, which is the "
-                    "limit. Split the plan into ones with fewer models or budgets."
-                )
+            _refuse_past_limit(comparisons)
+    if report.byte_budgets:
+        each = len(candidate_labels(report.series)) * (len(report.series) + len(report.spans))
+        _refuse_past_limit(comparisons + each * len(report.byte_budgets))
+
+
+def _refuse_past_limit(comparisons: int) -> None:
+    if comparisons > MAX_COMPARISONS:
+        raise ReportError(
+            f"Judging the report takes over {MAX_COMPARISONS} comparisons, which is the "
+            "limit. Split the plan into ones with fewer models or budgets."
+        )

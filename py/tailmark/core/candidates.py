@@ -1,11 +1,11 @@
 """Sorts series into candidates (a model on a backend) and judges each."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from tailmark.core.failures import is_fatal
-from tailmark.core.report import Budget, Labels, Series
-from tailmark.core.result import ExplainedFailure, Stage, Verdict
+from tailmark.core.report import Budget, ByteBudget, Labels, Series
+from tailmark.core.result import ByteCheck, ExplainedFailure, Stage, Verdict
 
 _CANDIDATE_LABELS = ("model", "backend", "threads", "batch")
 
@@ -19,6 +19,7 @@ class Standing:
     fatal: list[ExplainedFailure]
     # Budgets that apply to it, for stages that it never reached.
     unmet: list[Budget]
+    byte_checks: list[ByteCheck] = field(default_factory=list)
 
     @property
     def has_own_budget(self) -> bool:
@@ -30,6 +31,7 @@ class Standing:
     @property
     def verdict(self) -> Verdict | None:
         verdicts = {stage.verdict for stage in self.stages}
+        verdicts |= {check.verdict for check in self.byte_checks}
         if self.fatal or "fail" in verdicts:
             return "fail"
         if self.unmet or "inconclusive" in verdicts:
@@ -78,11 +80,11 @@ def standing_of(
         candidate,
         own,
         [one for one in failures if is_fatal(one.code) and bears_on(one.labels, candidate)],
-        [one for one in budgets if _is_meant(one, candidate) and not appeared(one, own)],
+        [one for one in budgets if is_meant(one, candidate) and not appeared(one, own)],
     )
 
 
-def _is_meant(budget: Budget, candidate: Labels) -> bool:
+def is_meant(budget: Budget | ByteBudget, candidate: Labels) -> bool:
     """One for a thread count or a batch size is not meant for a candidate that sets none."""
     unset = budget.labels.keys() & ({"threads", "batch"} - candidate.keys())
     return bears_on(budget.labels, candidate) and not (candidate and unset)

@@ -8,7 +8,7 @@ from tailmark.core.candidates import bears_on
 from tailmark.core.misses import count_misses
 from tailmark.core.report import Budget, Labels, Report, Series
 from tailmark.core.requests import REQUEST
-from tailmark.core.result import Candidate, Check, ExplainedFailure, Stage, Waterfall
+from tailmark.core.result import ByteCheck, Candidate, Check, ExplainedFailure, Stage, Waterfall
 from tailmark.core.stages import HEADLINE_STAGE
 
 
@@ -22,6 +22,7 @@ class Evidence:
     failures: Sequence[ExplainedFailure]
     waterfall: Waterfall
     clock_step_us: int
+    byte_checks: Sequence[ByteCheck] = ()
 
     def named(self, name: str, candidate: Labels) -> list[Stage]:
         return [one for one in self.stages if one.name == name and bears_on(one.labels, candidate)]

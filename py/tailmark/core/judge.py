@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import TypeVar
 
 from tailmark.core.budget import check_once, check_rate
+from tailmark.core.byte_budget import check_bytes, never_downloaded
 from tailmark.core.candidates import (
     Standing,
     appeared,
@@ -20,7 +21,7 @@ from tailmark.core.findings import findings_of
 from tailmark.core.load import is_overloaded
 from tailmark.core.misses import count_misses
 from tailmark.core.notes import notes_on
-from tailmark.core.report import Budget, Labels, Report, Series
+from tailmark.core.report import Budget, ByteBudget, Labels, Report, Series
 from tailmark.core.requests import in_reading_order, is_derived
 from tailmark.core.result import Candidate, Check, Result, Stage, Waterfall
 from tailmark.core.sections import sections_of
@@ -40,6 +41,7 @@ def judge(
     reports: Sequence[Report],
     budgets: Sequence[Budget] | None = None,
     samples_us: Mapping[int, Sequence[int]] | None = None,
+    byte_budgets: Sequence[ByteBudget] | None = None,
 ) -> Result:
     """Judge reports of one workload, against their own budgets unless others are given.
 
@@ -48,6 +50,8 @@ def judge(
     reports = _latest(reports)
     if budgets is None:
         budgets = _distinct([budget for report in reports for budget in report.budgets])
+    if byte_budgets is None:
+        byte_budgets = _distinct([one for report in reports for one in report.byte_budgets or []])
     series = _pooled(reports)
     # An app's models all have to be on time; only a survey's are alternatives.
     surveyed = all(report.source == "survey" for report in reports)
@@ -92,6 +96,9 @@ def judge(
     carried_on = live and any(one.count and not (one.startup or is_derived(one)) for one in stages)
     stopping = [] if carried_on else failures
     standings = [standing_of(labels, stages, budgets, stopping) for labels in candidates]
+    for standing in standings:
+        standing.byte_checks = check_bytes(reports, byte_budgets, standing.labels)
+    byte_checks = [check for standing in standings for check in standing.byte_checks]
     judged = [_candidate(one, clock_step_us / 1000, not unfinished) for one in standings]
     if escaped := escaped_stage(series, budgets):
         judged = [_without_a_pass(candidate, escaped) for candidate in judged]
@@ -99,14 +106,15 @@ def judge(
     could_not_run = all(candidate.could_not_run for candidate in judged)
     waterfall = draw_waterfall(reports[0]) if len(reports) == 1 else Waterfall([], None, None)
     evidence = Evidence(
-        reports, budgets, series, stages, judged, failures, waterfall, clock_step_us
+        reports, budgets, series, stages, judged, failures, waterfall, clock_step_us, byte_checks
     )
     sections = sections_of(evidence)
     named = next((one.facts["best"] for one in sections if one.kind == "candidates"), None)
-    best = _best(judged, standings, bool(budgets), named)
+    best = _best(judged, standings, bool(budgets or byte_budgets), named)
     of_a_period = live and best.verdict is not None and not could_not_run
     # Findings rest on the report alone, so that the dashboard's are the page's.
     findings = judge(reports, budgets).findings if recounted else findings_of(evidence)
+    errors = _errors(budgets, stages, judged) or never_downloaded(reports, byte_budgets)
     return Result(
         verdict=best.verdict,
         sentence=f"{best.sentence} {_LIVE}" if of_a_period else best.sentence,
@@ -117,7 +125,7 @@ def judge(
         stages=stages,
         waterfall=waterfall,
         failures=failures,
-        errors=[] if stopped else _errors(budgets, stages, judged),
+        errors=[] if stopped else errors,
         notes=notes_on(reports, stages, findings),
         conditions={
             key: value
@@ -127,6 +135,7 @@ def judge(
         clock_step_ms=clock_step_us / 1000,
         sections=sections,
         findings=findings,
+        byte_checks=byte_checks,
     )
 
 

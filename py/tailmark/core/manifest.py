@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from tailmark.core.plan import Plan
-from tailmark.core.report import Budget
+from tailmark.core.report import Budget, ByteBudget
 
 
 @dataclass(slots=True)
@@ -55,6 +55,7 @@ class Choice:
     backend: str
     workload_key: str
     budgets: list[Budget]
+    byte_budgets: list[ByteBudget] = field(default_factory=list)
 
 
 @dataclass(slots=True)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-from tailmark.core.report import Budget, Labels
+from tailmark.core.report import Budget, ByteBudget, Labels
 
 Backend = Literal["wasm", "webgpu"]
 BACKENDS: tuple[Backend, ...] = ("wasm", "webgpu")
@@ -110,6 +110,7 @@ class Plan:
     experiments: Experiments = field(default_factory=Experiments)
     # Kept back from the ceiling when working out what is left for a stage.
     headroom_us: int = 0
+    byte_budgets: list[ByteBudget] = field(default_factory=list)
 
     @property
     def headline_stage(self) -> str:

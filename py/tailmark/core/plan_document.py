@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import replace
 
+from tailmark.core.budgets_document import BUDGET_KEYS, read_budgets, read_labels
 from tailmark.core.errors import PlanError
 from tailmark.core.experiments_document import read_experiments
 from tailmark.core.overrides import override_numbers, read_trials
@@ -17,22 +18,15 @@ from tailmark.core.plan import (
     Plan,
     Workload,
 )
-from tailmark.core.report import Budget
 from tailmark.core.steps_document import MODEL_KEYS, read_model_step, read_steps, settle_pipelines
-from tailmark.core.table import Table, list_of, one_of, switch, table_of, text, whole
-from tailmark.core.units import (
-    parse_confidence,
-    parse_deadline_us,
-    parse_duration_us,
-    parse_rate,
-    parse_share,
-)
+from tailmark.core.table import Table, list_of, one_of, switch, text, whole
+from tailmark.core.units import parse_confidence, parse_duration_us, parse_rate, parse_share
 
 _WORKLOAD_KEYS = ("backends", "threads", "batch", "load")
 _PLAN_KEYS = (
-    *("packages", "workload", "budget", "deadline", "miss_rate", "confidence"),
+    *("packages", "workload", "miss_rate", "confidence"),
     *("trials", "warmup", "time_cap", "timeout", "seed", "survey", "tags"),
-    *("device_id", "managed", "rounds", "experiments", "ceiling", "headroom"),
+    *("device_id", "managed", "rounds", "experiments", "headroom"),
 )
 _MOST_WORKLOADS = 8  # each backend of each adds a dozen series to a report that holds 256
 _MOST_BUDGETS = 32
@@ -43,7 +37,7 @@ _batch_sizes = list_of(whole(1, 4096))
 
 
 def read_plan(document: Mapping[str, object], flags: Mapping[str, str]) -> Plan:
-    top = Table(document, "", (*_PLAN_KEYS, *_WORKLOAD_KEYS, *MODEL_KEYS))
+    top = Table(document, "", (*_PLAN_KEYS, *BUDGET_KEYS, *_WORKLOAD_KEYS, *MODEL_KEYS))
     plan = Plan(_workloads(top, flags))
     plan.packages = top.get("packages", list_of(_reference, may_be_empty=True), plan.packages)
     plan.miss_rate = top.get("miss_rate", parse_share, plan.miss_rate)
@@ -54,23 +48,16 @@ def read_plan(document: Mapping[str, object], flags: Mapping[str, str]) -> Plan:
     plan.timeout_us = top.get("timeout", parse_duration_us, plan.timeout_us)
     plan.seed = top.get("seed", whole(0, 2**32 - 1), plan.seed)
     plan.survey = top.get("survey", _name, None)
-    plan.tags = top.get("tags", table_of(_label, most=16), {})
+    plan.tags = top.get("tags", read_labels, {})
     plan.device_id = top.get("device_id", switch, plan.device_id)
     plan.managed = top.get("managed", switch, plan.managed)
     plan.rounds = top.get("rounds", whole(1, 100), None)
     plan.experiments = top.get("experiments", read_experiments, plan.experiments)
-    plan.budgets = top.get("budget", list_of(lambda value, key: _budget(value, key, plan)), [])
-    if {"ceiling", "deadline"} <= top.values.keys():
-        raise PlanError("ceiling and deadline are two names for one budget. Keep one of them.")
-    spelled = "ceiling" if "ceiling" in top.values else "deadline"
-    if deadline_us := top.get(spelled, parse_deadline_us, None):
-        plan.budgets.insert(
-            0, Budget(plan.headline_stage, deadline_us, plan.miss_rate, plan.confidence)
-        )
+    read_budgets(top, plan)
     plan.headroom_us = top.get("headroom", parse_duration_us, 0)
     settle_pipelines(plan)
-    if len(plan.budgets) > _MOST_BUDGETS:
-        raise PlanError(f"The plan has {len(plan.budgets)} budgets. Keep {_MOST_BUDGETS} at most.")
+    if (budgets := len(plan.budgets) + len(plan.byte_budgets)) > _MOST_BUDGETS:
+        raise PlanError(f"The plan has {budgets} budgets. Keep {_MOST_BUDGETS} at most.")
     return override_numbers(plan, flags, prefix="--")
 
 
@@ -156,18 +143,3 @@ def _load(value: object, key: str) -> Load:
     if kind == "closed" and "rate" in table.values:
         raise PlanError(f'{key} is closed, which has no rate. Make its kind "fixed" or "poisson".')
     return Load(kind, None if kind == "closed" else table.require("rate", parse_rate))
-
-
-def _label(value: object, key: str) -> str:
-    return _name(str(value) if type(value) is int else value, key)
-
-
-def _budget(value: object, key: str, plan: Plan) -> Budget:
-    table = Table(value, key, ("stage", "deadline", "miss_rate", "confidence", "labels"))
-    return Budget(
-        table.get("stage", _name, plan.headline_stage),
-        table.require("deadline", parse_deadline_us),
-        table.get("miss_rate", parse_share, plan.miss_rate),
-        table.get("confidence", parse_confidence, plan.confidence),
-        table.get("labels", table_of(_label, most=16), {}),
-    )

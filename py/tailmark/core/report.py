@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 FORMAT = 1
+DOWNLOAD_SUFFIX = ".fetch"
 
 Labels = dict[str, str]
 Facts = dict[str, str | int | float | bool | None]
@@ -63,6 +64,22 @@ class Series:
     def trials(self) -> int:
         return self.count + self.failed
 
+    @property
+    def is_download(self) -> bool:
+        return self.name.endswith(DOWNLOAD_SUFFIX) and not self.name.startswith("experiment.")
+
+
+@dataclass(slots=True)
+class ByteBudget:
+    """The most that a visit may download: in one stage, or without a stage in all."""
+
+    max_bytes: int
+    stage: str | None = None
+    labels: Labels = field(default_factory=dict)
+
+    def covers(self, series: Series) -> bool:
+        return self.stage in (None, series.name) and self.labels.items() <= series.labels.items()
+
 
 @dataclass(slots=True)
 class Span:
@@ -108,6 +125,7 @@ class Report:
     last_stage: str | None = None
     # Readings that a limit kept out of `series`.
     dropped: int = 0
+    byte_budgets: list[ByteBudget] | None = None
 
     @property
     def clock_step_us(self) -> int:

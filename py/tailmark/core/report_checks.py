@@ -7,7 +7,7 @@ from operator import attrgetter
 
 from tailmark.core.codec import from_json
 from tailmark.core.errors import ReportError
-from tailmark.core.report import FORMAT, Budget, Facts, Labels, Report, Series
+from tailmark.core.report import FORMAT, Budget, ByteBudget, Facts, Labels, Report, Series
 from tailmark.core.series_checks import check_counts
 
 MAX_SERIES = 256
@@ -55,6 +55,7 @@ def check_report(report: Report) -> None:
     check_format(report.format)
     _check_header(report)
     _at_most(report.budgets, MAX_BUDGETS, "budgets")
+    _at_most(report.byte_budgets or (), MAX_BUDGETS, "byte_budgets")
     _at_most(report.series, MAX_SERIES, "series")
     _at_most(report.spans, MAX_SPANS, "spans")
     _at_most(report.failures, MAX_FAILURES, "failures")
@@ -65,6 +66,9 @@ def check_report(report: Report) -> None:
         part = "budgets"
         for position, budget in enumerate(report.budgets):  # noqa: B007
             _check_budget(budget)
+        part = "byte_budgets"
+        for position, limit in enumerate(report.byte_budgets or ()):  # noqa: B007
+            _check_byte_budget(limit)
         part = "series"
         for position, series in enumerate(report.series):  # noqa: B007
             _check_series(series, step_us)
@@ -116,6 +120,12 @@ def _check_budget(budget: Budget) -> None:
     for key, share in (("miss_rate", budget.miss_rate), ("confidence", budget.confidence)):
         if not 0 < share < 1:
             raise ReportError(f"{key} must be a fraction above 0 and below 1.")
+
+
+def _check_byte_budget(budget: ByteBudget) -> None:
+    _text(budget.stage or "", "stage")
+    _labels(budget.labels, "labels", MAX_LABELS)
+    _whole(budget.max_bytes, "max_bytes", lowest=1)
 
 
 def _check_series(series: Series, step_us: int) -> None:

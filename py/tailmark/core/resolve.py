@@ -14,7 +14,7 @@ from tailmark.core.load import trials_at_rate
 from tailmark.core.manifest import Asset, Choice, Manifest, Model
 from tailmark.core.overrides import MOST_TRIALS, override_numbers
 from tailmark.core.plan import Backend, Load, Plan, Step, Workload
-from tailmark.core.report import Budget, Labels
+from tailmark.core.report import Budget, ByteBudget, Labels
 from tailmark.core.table import one_of, text
 
 # A link is not trusted: it chooses among what the plan offers, and sets bounded numbers.
@@ -49,6 +49,7 @@ class ResolvedPlan:
     workload_key: str
     overrides: Labels
     rounds: int
+    byte_budgets: list[ByteBudget]
 
 
 def resolve(manifest: Manifest, parameters: Mapping[str, str]) -> ResolvedPlan:
@@ -65,14 +66,16 @@ def resolve(manifest: Manifest, parameters: Mapping[str, str]) -> ResolvedPlan:
             "List fewer models, backends, threads or batch sizes."
         )
     offered = [labels for workload in plan.workloads for labels in _candidates(workload)]
-    # A budget for a candidate that the URL left out goes with it. One that fits no candidate at
-    # all stays, to be reported as never having appeared.
-    budgets = [
-        budget
-        for budget in plan.budgets + _default_budgets(plan, chosen, manifest)
-        if any(bears_on(budget.labels, labels) for _, labels in candidates)
-        or not any(bears_on(budget.labels, labels) for labels in offered)
-    ]
+
+    def is_kept(budget: Budget | ByteBudget) -> bool:
+        """One for a candidate that the URL left out goes with it. One that fits no candidate at
+        all stays, to be reported as never having appeared."""
+        return any(bears_on(budget.labels, labels) for _, labels in candidates) or not any(
+            bears_on(budget.labels, labels) for labels in offered
+        )
+
+    budgets = list(filter(is_kept, plan.budgets + _default_budgets(plan, chosen, manifest)))
+    byte_budgets = list(filter(is_kept, plan.byte_budgets))
     runs = [
         Run(
             name=workload.name,
@@ -93,7 +96,8 @@ def resolve(manifest: Manifest, parameters: Mapping[str, str]) -> ResolvedPlan:
     # A model's two backends are not held in memory together unless the plan asks for it.
     alternatives = len(runs) > len({run.backend for run in runs})
     rounds = plan.rounds or (_USUAL_ROUNDS if alternatives else 1)
-    return ResolvedPlan(runs, budgets, _workload_key(manifest, runs), overrides, rounds)
+    key = _workload_key(manifest, runs)
+    return ResolvedPlan(runs, budgets, key, overrides, rounds, byte_budgets)
 
 
 def _candidates(workload: Workload) -> list[Labels]:
@@ -117,8 +121,8 @@ def choices(manifest: Manifest) -> list[Choice]:
     for model in ("", *(workload.name for workload in manifest.plan.workloads)):
         workloads = _chosen(manifest.plan, {"model": model} if model else {})
         for backend in ("", *dict.fromkeys(b for one in workloads for b in one.backends)):
-            resolved = resolve(manifest, {"model": model, "backend": backend})
-            found.append(Choice(model, backend, resolved.workload_key, resolved.budgets))
+            one = resolve(manifest, {"model": model, "backend": backend})
+            found.append(Choice(model, backend, one.workload_key, one.budgets, one.byte_budgets))
     return found
 
 

@@ -34,6 +34,20 @@ class Check:
 
 
 @dataclass(slots=True)
+class ByteCheck:
+    """One byte budget held against what one candidate downloaded."""
+
+    stage: str | None  # None for all downloads
+    labels: Labels
+    max_bytes: int
+    known_bytes: int
+    files: int
+    # The browser hid their size, so `known_bytes` is too low: it can fail, but cannot pass.
+    unknown_files: int
+    verdict: Verdict
+
+
+@dataclass(slots=True)
 class TailPoint:
     latency_ms: float
     share_slower: float
@@ -185,3 +199,4 @@ class Result:
     clock_step_ms: float
     sections: list[Section] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)  # ranked: see core/findings
+    byte_checks: list[ByteCheck] = field(default_factory=list)

@@ -5,9 +5,9 @@ from tailmark.core.declared import declared_us
 from tailmark.core.load import format_rate, is_overloaded, positive
 from tailmark.core.report import Labels
 from tailmark.core.requests import REQUEST, is_derived
-from tailmark.core.result import Check, Stage
+from tailmark.core.result import ByteCheck, Check, Stage
 from tailmark.core.stages import HEADLINE_STAGE, severity
-from tailmark.core.units import format_ms, format_share
+from tailmark.core.units import format_bytes, format_ms, format_share
 
 # Any other label is an app's own, or tells apart two series of one module.
 _SPOKEN_FOR = {"model", "backend", "module", "package", "model_hash", "shape", "cache", "start"}
@@ -36,6 +36,9 @@ def verdict_sentence(standing: Standing, clock_step_ms: float, finished: bool) -
         return f"{who} could not run. {failure.cause}"
     budgeted = [stage for stage in standing.stages if stage.checks]
     stage = min(budgeted, key=_deciding_first, default=None)
+    deciding = (one for one in standing.byte_checks if one.verdict == standing.verdict)
+    if (size := next(deciding, None)) and (stage is None or stage.verdict != standing.verdict):
+        return _size_sentence(size)
     if standing.unmet and standing.verdict != "fail":
         why = "was never measured" if finished else "was not reached before the run ended"
         return f"Not sure: {name_of(standing.labels, standing.unmet[0].stage)} {why}."
@@ -67,6 +70,27 @@ def verdict_sentence(standing: Standing, clock_step_ms: float, finished: bool) -
         f"{opening}: {_subject(stage)} missed its {deadline} in {misses} of "
         f"{check.trials:,} requests{_watched(stage)}, {_meaning(stage, check, finished)}."
     )
+
+
+def name_of_downloads(check: ByteCheck) -> str:
+    return name_of(check.labels, check.stage or "all downloads")
+
+
+def _size_sentence(check: ByteCheck) -> str:
+    subject, size, most = name_of_downloads(check), check.known_bytes, format_bytes(check.max_bytes)
+    if check.verdict == "inconclusive":
+        if not check.files:
+            return f"Not sure: nothing was seen of {subject}."
+        return (
+            f"Not sure: the browser hid the size of {check.unknown_files} of the files in "
+            f"{subject}. Serve them with a Timing-Allow-Origin header."
+        )
+    took = format_bytes(size)
+    if took == most:  # rounding must not make a size look like the budget
+        took, most = f"{size:,} bytes", f"{check.max_bytes:,} bytes"
+    opening = "Too large" if check.verdict == "fail" else "Small enough"
+    least = "at least " if check.unknown_files else ""
+    return f"{opening}: {subject} came to {least}{took}; the budget is {most}."
 
 
 def _watched(stage: Stage) -> str:

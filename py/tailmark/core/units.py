@@ -6,6 +6,7 @@ from decimal import Decimal
 from tailmark.core.errors import PlanError
 
 _MICROSECONDS = {"us": 1, "µs": 1, "μs": 1, "ms": 10**3, "s": 10**6, "min": 6 * 10**7}
+_BYTES = {"b": 1, "kb": 10**3, "mb": 10**6, "gb": 10**9, "kib": 2**10, "mib": 2**20, "gib": 2**30}
 _QUANTITY = re.compile(r"\s*(\d{1,15}(?:\.\d*)?|\.\d+)(e[-+]?\d{1,2})?\s*(\D*?)\s*", re.ASCII)
 _LONGEST_US = 24 * 3600 * 10**6
 _RAREST_SHARE = Decimal("1e-9")
@@ -43,6 +44,15 @@ def parse_deadline_us(value: object, key: str) -> int:
     if not Decimal("0.001") <= amount <= 10**6:
         raise PlanError(f"{key} is {value!r}. Give a frame rate from 0.001Hz to 1000000Hz.")
     return int(10**6 / amount)
+
+
+def parse_bytes(value: object, key: str) -> int:
+    """'5MB' or '4MiB'. The key names the unit of a bare whole number."""
+    amount, unit = _split(value) or (Decimal(0), "")
+    size = int(amount * _BYTES.get(unit or ("b" if amount == int(amount) else ""), 0))
+    if not 1 <= size <= 10**12:
+        raise PlanError(f"{key} is {value!r}. Give a size from 1B to 1000GB, such as '5MB'.")
+    return size
 
 
 def parse_rate(value: object, key: str) -> float:

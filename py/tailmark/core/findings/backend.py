@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from tailmark.core.declared import declared_us
 from tailmark.core.evidence import Evidence
-from tailmark.core.findings.downloads import number
+from tailmark.core.facts import number
 from tailmark.core.findings.subjects import about, median_us, steady_stages
 from tailmark.core.report import Series
 from tailmark.core.requests import QUEUE

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from tailmark.core.report import Facts
+from tailmark.core.facts import number
 from tailmark.core.result import Bar
 
 _RUNTIME_FETCHES = ("runtime.fetch", "wasm.fetch")
@@ -14,12 +14,6 @@ SLOW_REVALIDATION_MS = 100
 # Brotli takes 66% to 81% off the bundled runtimes.
 SAVED_BY_COMPRESSION = 2 / 3
 _NAMES_SHOWN = 3
-
-
-def number(facts: Facts, key: str) -> float | None:
-    """Reports are untrusted: a fact may be of any type."""
-    value = facts.get(key)
-    return value if isinstance(value, int | float) and not isinstance(value, bool) else None
 
 
 def size_bytes(bar: Bar) -> float:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from tailmark.core.evidence import Evidence
+from tailmark.core.facts import number
 from tailmark.core.findings.downloads import (
     FETCHES,
     SAVED_BY_COMPRESSION,
@@ -12,7 +13,6 @@ from tailmark.core.findings.downloads import (
     name_of_file,
     names_of_files,
     not_kept,
-    number,
     sent_uncompressed,
     size_bytes,
 )

@@ -128,6 +128,7 @@ def _workload(report: Report, headline: Budget) -> str:
             headline.miss_rate,
             headline.confidence,
             others,
+            *(report.byte_budgets or []),
         ]
     )
     return f"survey:{key}:{sha256(terms.encode()).hexdigest()[:6]}"

@@ -3,10 +3,12 @@
 from dataclasses import dataclass
 
 from tailmark.core.budget import check_once
+from tailmark.core.byte_budget import check_bytes
 from tailmark.core.candidates import bears_on, candidate_labels, escaped_stage, standing_of
 from tailmark.core.failures import is_fatal
 from tailmark.core.fleet.document import Outcome
 from tailmark.core.fleet.thresholds import NEVER_US, deadline_range_us, rate_verdict
+from tailmark.core.load import is_overloaded
 from tailmark.core.misses import count_misses
 from tailmark.core.report import Budget, Labels, Report, Series
 from tailmark.core.stages import STARTUP_STAGES
@@ -78,6 +80,7 @@ def _candidate_mark(
     if failure := first_fatal_failure(report, candidate):
         return Mark("could_not_run", NEVER_US, NEVER_US, blame=failure[1], cause=failure[0])
     own = [series for series in judged if bears_on(series.labels, candidate)]
+    may_pass = may_pass and not any(is_overloaded(series.facts) for series in own)
     budgets = _budgets_for(report, candidate)
     held = sum(budget.covers(one.name, one.labels) for one in own for budget in budgets) or 1
     verdicts: dict[str, set[str]] = {}
@@ -85,6 +88,8 @@ def _candidate_mark(
         covered = [series for series in own if budget.covers(series.name, series.labels)]
         found = {_verdict(report, series, budget, held) for series in covered}
         verdicts.setdefault(budget.stage, set()).update(found or {"inconclusive"})
+    for size in check_bytes([report], report.byte_budgets or [], candidate):
+        verdicts.setdefault(size.stage or "downloads", set()).add(size.verdict)
     every = set().union(*verdicts.values())
     recorded: Outcome = "pass" if every == {"pass"} and may_pass else "inconclusive"
 

@@ -6,6 +6,7 @@ from tailmark.core.evidence import Evidence
 from tailmark.core.result import Section
 from tailmark.core.sections.candidates import candidates_section
 from tailmark.core.sections.contention import contention_sections
+from tailmark.core.sections.downloads import downloads_section
 from tailmark.core.sections.idle import idle_sections
 from tailmark.core.sections.main_thread import main_thread_sections
 from tailmark.core.sections.max_rate import max_rate_sections
@@ -21,6 +22,7 @@ from tailmark.core.sections.sweep import sweep_sections
 # In the order shown. Each gives nothing where the reports hold nothing for it.
 _WRITERS: list[Callable[[Evidence], Iterable[Section]]] = [
     candidates_section,
+    downloads_section,
     stage_budget_sections,
     missed_request_sections,
     miss_chance_sections,

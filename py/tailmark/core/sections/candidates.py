@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from tailmark.core.candidates import bears_on
 from tailmark.core.declared import declared_us
 from tailmark.core.evidence import Evidence
+from tailmark.core.facts import number, share
 from tailmark.core.report import Facts, Labels
 from tailmark.core.requests import QUEUE
 from tailmark.core.result import Candidate, Column, Section, Stage
-from tailmark.core.sections.model_facts import number, share
 from tailmark.core.sentences import name_of
 from tailmark.core.units import format_share
 

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 from tailmark.core.declared import declared_us
 from tailmark.core.evidence import Evidence
+from tailmark.core.facts import number
 from tailmark.core.report import Facts
 from tailmark.core.result import Column, Section, Stage
 from tailmark.core.sections.beside import LATENCY_COLUMNS, labelled, latency_cells
-from tailmark.core.sections.model_facts import number
 from tailmark.core.units import format_ms
 
 _NAME = "experiment.contention"

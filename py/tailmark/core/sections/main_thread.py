@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 
 from tailmark.core.evidence import Evidence
+from tailmark.core.facts import number
 from tailmark.core.misses import count_misses
 from tailmark.core.report import Facts
 from tailmark.core.result import Column, Section, Stage
 from tailmark.core.sections.beside import LATENCY_COLUMNS, labelled, latency_cells
-from tailmark.core.sections.model_facts import number
 from tailmark.core.units import format_ms
 
 _LONG_FRAME_US = 50_000

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from tailmark.core.evidence import Evidence
+from tailmark.core.facts import number
 from tailmark.core.report import Facts
 from tailmark.core.result import Column, Section
-from tailmark.core.sections.model_facts import number
 from tailmark.core.sentences import name_of
 from tailmark.core.units import format_bytes
 

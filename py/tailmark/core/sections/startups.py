@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 from tailmark.core.budget import check_rate
 from tailmark.core.evidence import Evidence
+from tailmark.core.facts import number
 from tailmark.core.misses import count_misses
 from tailmark.core.report import Facts
 from tailmark.core.result import Check, Column, Section, Stage
 from tailmark.core.sections.beside import labelled, percentile_ms
-from tailmark.core.sections.model_facts import number
 from tailmark.core.stages import FIRST_RESULT, severity
 from tailmark.core.units import format_ms
 

@@ -1,4 +1,4 @@
-"""Reads the facts that a candidate's steady state carries. A report may hold anything in them."""
+"""Reads numbers out of facts. Reports are untrusted, so a fact may be of any type."""
 
 from tailmark.core.report import Facts
 
