@@ -23,6 +23,8 @@ const BENCHMARKS = {
   "snippet-startup": "bench/snippet-startup.ts",
   fleet: "bench/fleet.py",
   findings: "bench/findings.ts",
+  compare: "bench/compare.py",
+  analyze: "bench/analyze.py",
 };
 
 /** @typedef {import("./support/figure").Figure} Figure */

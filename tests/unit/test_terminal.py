@@ -4,7 +4,7 @@ import re
 import pytest
 from rich.console import Console
 
-from tailmark.cli.outcome import exit_code
+from tailmark.cli.outputs import exit_code
 from tailmark.cli.terminal import print_result
 from tailmark.core.judge import judge
 from tailmark.core.report import Budget, Failure, Series, Span

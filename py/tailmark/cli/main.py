@@ -7,19 +7,21 @@ from typing import Annotated
 import typer
 
 from tailmark import __version__
+from tailmark.cli.analyze import analyze
 from tailmark.cli.backup import backup
 from tailmark.cli.build import build
+from tailmark.cli.compare import compare
 from tailmark.cli.erase import delete, prune
 from tailmark.cli.export import export
 from tailmark.cli.fleet import fleet
 from tailmark.cli.import_reports import import_reports
 from tailmark.cli.inventory import inventory
+from tailmark.cli.lab_options import LabCommand
+from tailmark.cli.outputs import EXIT_ERROR
 from tailmark.cli.run import run
 from tailmark.cli.serve import serve
 from tailmark.cli.trials import trials
 from tailmark.core.errors import TailmarkError
-
-EXIT_ERROR = 2
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -28,7 +30,9 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 app.command()(serve)
-app.command()(run)
+app.command(cls=LabCommand)(run)
+app.command()(compare)
+app.command()(analyze)
 app.command()(build)
 app.command()(trials)
 app.command()(inventory)

@@ -30,10 +30,9 @@ _FLAGS = (
     "--enable-unsafe-webgpu",
     "--disable-background-networking",
     "--disable-component-update",
-    # The page needs only its own origin, so nothing else may resolve and compete with it.
-    "--no-proxy-server",
-    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
 )
+# The survey needs only its own origin, so nothing else may resolve and compete with it.
+_LOOPBACK_ONLY = ("--no-proxy-server", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1")
 _LAUNCH_TIMEOUT_MS = 60_000
 _NAME_ONE = "Give --browser or TAILMARK_BROWSER the path of Chrome, Chromium or Edge."
 
@@ -62,7 +61,7 @@ def _usual_places() -> Iterator[str]:
 
 
 @asynccontextmanager
-async def open_tab(executable: str | None) -> AsyncIterator[Page]:
+async def open_tab(executable: str | None, any_host: bool = False) -> AsyncIterator[Page]:
     """A blank tab in a fresh profile on disk: an incognito one would not cache the large wasm."""
     with tempfile.TemporaryDirectory(prefix="tailmark-", ignore_cleanup_errors=True) as profile:
         async with async_playwright() as playwright:
@@ -77,7 +76,7 @@ async def open_tab(executable: str | None) -> AsyncIterator[Page]:
                     profile,
                     executable_path=executable,
                     headless=True,
-                    args=_FLAGS,
+                    args=_FLAGS if any_host else (*_FLAGS, *_LOOPBACK_ONLY),
                     timeout=_LAUNCH_TIMEOUT_MS,
                     # An interrupt stops the survey; the browser must live to hand over the report.
                     handle_sigint=False,

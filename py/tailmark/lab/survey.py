@@ -18,8 +18,14 @@ from tailmark.core.report_checks import read_report
 from tailmark.core.result import Result
 from tailmark.lab.browser import open_tab
 from tailmark.lab.interrupts import counting_interrupts
+from tailmark.lab.setup import LabSetup
 from tailmark.lab.watch import Outcome, Progress, TabLostError, watch
+from tailmark.site.app import site_app
+from tailmark.site.files import Site
 from tailmark.site.server import running
+
+# The page's own watchdogs name the stage that hung, so they get this long to speak first.
+PATIENCE_MARGIN_S = 30
 
 
 @dataclass(slots=True, frozen=True)
@@ -43,6 +49,14 @@ class _LatestReport:
 
     def __getattr__(self, name: str) -> object:
         return getattr(self._store, name)
+
+
+def survey_site(
+    site: Site, store: Store, setup: LabSetup, on_progress: Callable[[Progress], None]
+) -> Survey:
+    limits = site.manifest.plan
+    patience_s = (limits.timeout_us + limits.time_cap_us) / 1e6 + PATIENCE_MARGIN_S
+    return run_survey(site_app(site), store, setup.browser, patience_s, on_progress)
 
 
 def run_survey(

@@ -1,0 +1,5 @@
+"""`tailmark analyze`."""
+
+
+def analyze() -> None:
+    raise NotImplementedError

@@ -1,0 +1,5 @@
+"""`tailmark compare`."""
+
+
+def compare() -> None:
+    raise NotImplementedError
