@@ -29,7 +29,8 @@ def read_budgets(top: Table, plan: Plan) -> None:
         )
     if max_bytes := top.get("max_bytes", parse_bytes, None):
         plan.byte_budgets.append(ByteBudget(max_bytes))
-    for table in top.get("budget", list_of(lambda value, key: Table(value, key, _KEYS)), []):
+    tables: list[Table] = top.get("budget", list_of(lambda item, key: Table(item, key, _KEYS)), [])
+    for table in tables:
         if "max_bytes" in table.values:
             plan.byte_budgets.append(_byte_budget(table))
         if "max_bytes" not in table.values or table.values.keys() & {"deadline", "miss_rate"}:
@@ -53,5 +54,5 @@ def _byte_budget(table: Table) -> ByteBudget:
             f"{table.prefix}max_bytes is set for {stage}, which downloads nothing. Name "
             "model.fetch, wheel.fetch, wasm.fetch or runtime.fetch, or no stage for all downloads."
         )
-    labels = table.get("labels", read_labels, {})
-    return ByteBudget(table.require("max_bytes", parse_bytes), stage, labels)
+    max_bytes = table.require("max_bytes", parse_bytes)
+    return ByteBudget(max_bytes, stage, table.get("labels", read_labels, {}))
