@@ -1,10 +1,16 @@
 import { defineConfig } from "@playwright/test";
 import { BROWSER_FLAGS, findBrowser } from "./scripts/find-browser.mjs";
 
+// These check measured times, which a second browser would disturb. `npm test` runs the rest in pairs.
+const ALONE = /\b(delays|load|pipelines|pressure|survey)\.spec\.ts$/;
+
 export default defineConfig({
   testDir: "tests/e2e",
-  // Tests time real work, and a second browser would disturb the first.
   workers: 1,
+  projects: [
+    { name: "alone", testMatch: ALONE },
+    { name: "shared", testIgnore: ALONE },
+  ],
   timeout: 120_000,
   expect: { timeout: 15_000 },
   forbidOnly: Boolean(process.env.CI),

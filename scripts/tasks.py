@@ -52,7 +52,17 @@ def test(arguments: Sequence[str]) -> int:
             "or `npm run test:e2e -- ...`."
         )
     ensure_firefox()
-    return _set_up_with_browser() or _run_all({"pytest": _pytest(), "Playwright": _playwright()})
+    return _set_up_with_browser() or _run_all(
+        {
+            # A file's tests stay together, since they share its servers and browsers.
+            "pytest": [*_pytest(), "--numprocesses=2", "--dist=loadfile"],
+            "Playwright, one browser": [*_playwright(), "--project=alone"],
+            "Playwright, two browsers": [
+                *_playwright(),
+                *("--project=shared", "--workers=2", "--output=test-results/shared"),
+            ],
+        }
+    )
 
 
 def test_unit(arguments: Sequence[str]) -> int:
