@@ -1,0 +1,93 @@
+"""The user's script: a Python file whose `visit` function drives the app."""
+
+import hashlib
+import inspect
+import sys
+import traceback
+from collections.abc import Awaitable, Callable
+from contextlib import redirect_stdout
+from dataclasses import dataclass
+from pathlib import Path
+from types import ModuleType
+
+from tailmark.core.errors import TailmarkError
+from tailmark.formats.text import decode_text
+
+_SIGNATURE = "async def visit(page, stage):"
+_LARGEST_BYTES = 1 << 20
+_MODULE = "tailmark_script"
+
+
+@dataclass(slots=True, frozen=True)
+class Script:
+    path: Path
+    digest: str  # of its text, whatever its encoding and line ends
+    visit: Callable[..., Awaitable[object]]
+    takes_stage: bool
+
+
+def load_script(path: Path) -> Script:
+    """Runs the file's top level, so that a mistake is found before the browser starts."""
+    text = _text_of(path)
+    module = sys.modules[_MODULE] = ModuleType(_MODULE)
+    module.__file__ = str(path)
+    # As for `python FILE`, the modules beside it can be imported; but they shadow none of ours.
+    sys.path.append(str(path.absolute().parent))
+    try:
+        with redirect_stdout(sys.stderr):  # stdout is the result's
+            exec(compile(text, str(path), "exec", dont_inherit=True), module.__dict__)
+    except (Exception, SystemExit) as error:
+        raise TailmarkError(
+            f"The script could not be loaded. {describe_error(path, error)}\n"
+            f"It is Python, and defines: {_SIGNATURE}"
+        ) from None
+    visit = getattr(module, "visit", None)
+    if not callable(visit):
+        raise TailmarkError(f"The script {path} has no function visit. Define: {_SIGNATURE}")
+    if not inspect.iscoroutinefunction(visit):
+        raise TailmarkError(
+            f"visit in {path} is not async. Write `{_SIGNATURE}`, and await each call on page."
+        )
+    takes_stage = _takes(visit, 2)
+    if not (takes_stage or _takes(visit, 1)):
+        raise TailmarkError(f"visit in {path} has other parameters than in: {_SIGNATURE}")
+    return Script(path, hashlib.sha256(text.encode()).hexdigest(), visit, takes_stage)
+
+
+def describe_error(path: Path, error: BaseException) -> str:
+    """'drive.py, line 4: ValueError: ...', at the script's innermost line."""
+    frames = traceback.extract_tb(error.__traceback__)
+    line = next((one.lineno for one in reversed(frames) if one.filename == str(path)), None)
+    message = str(error)
+    if isinstance(error, SyntaxError) and error.filename == str(path):
+        line, message = error.lineno, error.msg
+    # Playwright appends its call log, whose first entry says what it waited for.
+    message, _, log = message.partition("Call log:")
+    said = " ".join([*message.split(), *log.strip().partition("\n")[0].strip("- ").split()])
+    kind = "" if isinstance(error, TailmarkError) else f"{type(error).__name__}: "
+    return f"{path}{f', line {line}' if line else ''}: {kind}{said}".removesuffix(": ")
+
+
+def _takes(function: Callable[..., object], arguments: int) -> bool:
+    try:
+        inspect.signature(function).bind(*range(arguments))
+    except TypeError:
+        return False
+    return True
+
+
+def _text_of(path: Path) -> str:
+    if path.suffix.lower() in (".js", ".mjs", ".cjs", ".ts"):
+        raise TailmarkError(
+            f"The script {path} is not Python. Give a Python file that defines: {_SIGNATURE}"
+        )
+    try:
+        with path.open("rb") as file:
+            data = file.read(_LARGEST_BYTES + 1)
+    except OSError as error:
+        raise TailmarkError(
+            f"Cannot read the script {path}: {error.strerror}. Check the path."
+        ) from None
+    if len(data) > _LARGEST_BYTES:
+        raise TailmarkError(f"{path} is over 1 MiB, which no script is. Give a Python file.")
+    return decode_text(data, str(path)).replace("\r\n", "\n").replace("\r", "\n")
