@@ -400,6 +400,7 @@ export interface Side {
   name: string;
   rounds: number;
   conditions: Record<string, string | number | boolean | null>;
+  unit: string;
 }
 
 export interface StageChange {

@@ -15,6 +15,7 @@ class Side:
     name: str  # the plan, URL, file or release, as the user gave it
     rounds: int
     conditions: Facts  # those that all its rounds share
+    unit: str = "round"  # what `rounds` counts: round, run, visit or device
 
 
 @dataclass(slots=True)
@@ -54,7 +55,7 @@ class Comparison:
     b: Side
     paired: bool  # the rounds alternated on one machine
     threshold: float  # a fraction
-    confidence: float  # of the intervals
+    confidence: float  # that all the intervals hold together
     stages: list[StageChange]
     # The sides ran under different conditions, so a change may not be the build's.
     warnings: list[str]
