@@ -1,7 +1,7 @@
 """Durations and shares as people write them."""
 
 import re
-from decimal import Decimal
+from decimal import ROUND_HALF_UP, Context, Decimal
 
 from tailmark.core.errors import PlanError
 
@@ -82,26 +82,27 @@ def parse_confidence(value: object, key: str) -> float:
     return confidence
 
 
-def _plain(number: float, digits: int) -> str:
-    rounded = Decimal(f"{number:.{max(digits, len(str(int(number))))}g}")
-    return f"{rounded.normalize():,f}"
+def format_figure(number: float, digits: int = 3) -> str:
+    """A half goes up, as on the page: 1.125 reads 1.13 in both."""
+    rounding = Context(max(digits, len(str(int(abs(number))))), ROUND_HALF_UP)
+    return f"{rounding.create_decimal(str(number)).normalize():,f}"
 
 
 def format_ms(duration_ms: float, clock_step_ms: float = 0, digits: int = 3) -> str:
     if duration_ms == 0 and clock_step_ms:
         return f"< {format_ms(clock_step_ms)}"
     if duration_ms >= 1000:
-        return f"{_plain(duration_ms / 1000, digits)} s"
-    return f"{_plain(duration_ms, digits)} ms"
+        return f"{format_figure(duration_ms / 1000, digits)} s"
+    return f"{format_figure(duration_ms, digits)} ms"
 
 
 def format_bytes(size_bytes: float) -> str:
     if size_bytes >= 999_500:
-        return f"{_plain(size_bytes / 1e6, 3)} MB"
-    return f"{_plain(size_bytes / 1e3, 3)} kB" if size_bytes >= 1000 else f"{size_bytes:.0f} B"
+        return f"{format_figure(size_bytes / 1e6)} MB"
+    return f"{format_figure(size_bytes / 1e3)} kB" if size_bytes >= 1000 else f"{size_bytes:.0f} B"
 
 
 def format_share(share: float) -> str:
     """Three digits, and more where three would round up to 100%."""
-    percent = _plain(share * 100, 3)
-    return f"{_plain(share * 100, 12) if percent == '100' else percent}%"
+    percent = format_figure(share * 100)
+    return f"{format_figure(share * 100, 12) if percent == '100' else percent}%"
