@@ -4,13 +4,13 @@ import sys
 
 from filelock import FileLock
 
-from scripts.assets import browser_wheel, bundled_models, dashboard, notices, page, runtimes
+from scripts.assets import browser_wheel, bundled_models, dashboard, notices, page, report, runtimes
 from scripts.assets.step import build
 from scripts.checkout import CACHE, PACKAGE, BuildError, ensure_node_modules
 
 ASSETS = PACKAGE / "_assets"
 WORK = CACHE / "assets"
-KINDS = (runtimes, bundled_models, browser_wheel, notices, page, dashboard)
+KINDS = (runtimes, bundled_models, browser_wheel, notices, page, dashboard, report)
 
 
 def build_assets() -> None:

@@ -10,6 +10,7 @@ from scripts.assets.step import Step, files_under
 from scripts.checkout import PACKAGE
 
 SUBPACKAGES = ("core", "formats", "browser")
+COMMAND_ONLY = PACKAGE / "formats" / "render"
 WHEEL_FILE = b"Wheel-Version: 1.0\nGenerator: tailmark\nRoot-Is-Purelib: true\nTag: py3-none-any\n"
 UNIX = 3  # the zip format's code for the system that made an entry
 
@@ -20,7 +21,7 @@ def steps() -> list[Step]:
 
 def _sources() -> list[Path]:
     nested = [path for name in SUBPACKAGES for path in files_under(PACKAGE / name, ".py", ".json")]
-    return [PACKAGE / "__init__.py", *nested]
+    return [PACKAGE / "__init__.py", *(path for path in nested if COMMAND_ONLY not in path.parents)]
 
 
 def write(out: Path) -> None:

@@ -4,7 +4,7 @@ import re
 import sys
 import sysconfig
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from scripts.assets import pyodide_wheels
@@ -24,16 +24,18 @@ def steps() -> list[Step]:
 
 
 def _write(out: Path) -> None:
-    sections = [*_npm_licences(), *_wheel_licences(), ("CPython (PSF-2.0)", _python_licence())]
-    text = _read(SUMMARY) + "".join(
-        f"\n{RULE}\n{title}\n{RULE}\n\n{licence.strip()}\n" for title, licence in sections
-    )
-    (out / "THIRD_PARTY_LICENSES.txt").write_bytes(text.encode())
+    python = ("CPython (PSF-2.0)", _python_licence())
+    sections = [*npm_licences(BUNDLED_NPM_PACKAGES), *_wheel_licences(), python]
+    (out / "THIRD_PARTY_LICENSES.txt").write_bytes((_read(SUMMARY) + ruled(sections)).encode())
 
 
-def _npm_licences() -> Iterator[tuple[str, str]]:
+def ruled(licences: Iterable[tuple[str, str]]) -> str:
+    return "".join(f"\n{RULE}\n{title}\n{RULE}\n\n{text.strip()}\n" for title, text in licences)
+
+
+def npm_licences(packages: Iterable[str]) -> Iterator[tuple[str, str]]:
     locked = read_json(ROOT / "package-lock.json")["packages"]
-    paths = {f"node_modules/{name}" for name in BUNDLED_NPM_PACKAGES}
+    paths = {f"node_modules/{name}" for name in packages}
     pending = list(paths)
     while pending:
         parent = Path(pending.pop())

@@ -6,11 +6,11 @@ from decimal import ROUND_CEILING, ROUND_FLOOR, Context
 from rich.console import Console, RenderableType
 from rich.text import Text
 
-from tailmark.cli.terminal import VERDICT_STYLES
-from tailmark.cli.terminal_text import UNKNOWN, figures_table, labelled, plain, spell_labels
+from tailmark.cli.terminal_text import STYLES, figures_table, plain
 from tailmark.core.fleet.document import FleetResult, PooledStage, Shares
 from tailmark.core.fleet.summary import observed_share
 from tailmark.core.units import format_ms, format_share
+from tailmark.formats.render.words import UNKNOWN, labelled, spell_labels
 
 _SHARE_HEADINGS = ("devices", "pass", "bounds")
 _FIGURES = {"p50": "p50_ms", "p95": "p95_ms", "p99": "p99_ms", "max": "max_ms"}
@@ -81,7 +81,7 @@ def _cohorts(fleet: FleetResult) -> Iterator[RenderableType]:
     for one in fleet.cohorts:
         table.add_row(
             plain(one.value + " (small)" * one.small),
-            Text(one.shares.verdict or UNKNOWN, VERDICT_STYLES[one.shares.verdict]),
+            Text(one.shares.verdict or UNKNOWN, STYLES[one.shares.verdict or "strong"]),
             *_share_cells(one.shares),
             plain((one.shares.verdict != "pass" and one.stage_to_blame) or UNKNOWN),
             plain(one.winning_backend or UNKNOWN),
@@ -106,7 +106,7 @@ def _verdict(fleet: FleetResult) -> Iterator[RenderableType]:
             f"inconclusive, {shares.could_not_run:,} could not run, {shares.running:,} running. "
             f"Bounds: {_bounds(shares)}."
         )
-    word = Text((shares.verdict or "no verdict").upper(), VERDICT_STYLES[shares.verdict])
+    word = Text((shares.verdict or "no verdict").upper(), STYLES[shares.verdict or "strong"])
     yield Text.assemble(word, " ", plain(fleet.sentence))
 
 

@@ -4,29 +4,27 @@ from rich.table import Table
 from rich.text import Text
 
 from tailmark.cli.terminal_table import FittingTable
-from tailmark.core.report import Labels
+from tailmark.formats.render.outline import Style, Words, styled
+from tailmark.formats.render.words import printable as printable
 
-UNKNOWN = "-"
-
-
-def printable(text: str) -> str:
-    """Control and direction characters are spelled out; line breaks become spaces."""
-    return "".join(
-        character if character.isprintable() else ascii(character)[1:-1]
-        for character in " ".join(text.split())
-    )
+STYLES: dict[Style, str] = {
+    "plain": "",
+    "strong": "bold",
+    "muted": "dim",
+    "problem": "bold red",
+    "pass": "bold green",
+    "fail": "bold red",
+    "inconclusive": "bold yellow",
+}
 
 
 def plain(text: str, style: str = "") -> Text:
     return Text(printable(text), style)
 
 
-def labelled(name: str, labels: Labels) -> str:
-    return f"{name} ({spell_labels(labels)})" if labels else name
-
-
-def spell_labels(labels: Labels) -> str:
-    return ", ".join(f"{key} {value}" for key, value in labels.items())
+def rich_text(words: Words) -> Text:
+    one = styled(words)
+    return plain(one.text, STYLES[one.style])
 
 
 def figures_table(first: str | Text, *figures: str | Text) -> Table:

@@ -1,19 +1,36 @@
 """Checks a file that a command will write, before a minute of measuring."""
 
+import os
 import tempfile
 from collections.abc import Iterable
 from pathlib import Path
 
 from tailmark.core.errors import TailmarkError
 
+_INPUT_SUFFIXES = {".csv", ".db", ".js", ".json", ".jsonl", ".onnx", ".sqlite", ".toml", ".tsv"}
+
+
+def check_output_name(flag: str, path: Path) -> None:
+    """Where the file's name was forgotten, the flag takes the next argument for it."""
+    example = f"{flag} result.{ {'--markdown': 'md', '--junit': 'xml'}.get(flag, 'html') }"
+    if str(path).startswith("--"):
+        raise TailmarkError(f"{flag} needs a file's name before {path}, as in {example}.")
+    if path.suffix.lower() in _INPUT_SUFFIXES and path.is_file():
+        raise TailmarkError(
+            f"{flag} would overwrite {path}, which looks like an input. "
+            f"Give it a file of its own, as in {example}."
+        )
+
 
 def check_writable(flag: str, path: Path, others: Iterable[Path | str | None]) -> None:
     """Leaves a file that is there as it is."""
-    if any(path.resolve() == Path(other).resolve() for other in others if other):
+    if any(_same_file(path, Path(other)) for other in others if other):
         raise TailmarkError(
             f"{flag} would overwrite {path}, which this run uses. Name another file."
         )
     try:
+        if path.is_fifo():  # opening it would wait for its reader, and closing it would end that
+            return
         if path.exists():
             path.open("ab").close()
         else:
@@ -21,6 +38,13 @@ def check_writable(flag: str, path: Path, others: Iterable[Path | str | None]) -
             tempfile.TemporaryFile(dir=path.parent).close()
     except OSError as error:
         raise TailmarkError(cannot_write(flag, path, error)) from None
+
+
+def _same_file(one: Path, other: Path) -> bool:
+    try:
+        return one.samefile(other)  # also through a hard link, or in another letter case
+    except OSError:
+        return os.path.realpath(one) == os.path.realpath(other)
 
 
 def cannot_write(flag: str, path: Path, error: OSError) -> str:

@@ -1,48 +1,39 @@
 """The start-up waterfall as a table."""
 
-from rich.padding import Padding
-from rich.table import Table
-from rich.text import Text
-
-from tailmark.cli.terminal_text import UNKNOWN, figures_table, plain
 from tailmark.core.report import Span
 from tailmark.core.result import Bar, Waterfall
 from tailmark.core.units import format_ms
 from tailmark.core.waterfall import unaccounted_us
+from tailmark.formats.render.outline import Part, Row, Styled, Table, line
+from tailmark.formats.render.words import FINE_LABELS, UNKNOWN, short_name
 
 # NumPy alone compiles some twenty modules, which would bury the other stages.
 FOLD_FROM_MODULES = 3
-# The same for every stage of a model, and given in full above its percentiles.
-_LEFT_OUT_LABELS = ("model_hash", "shape")
 _PARENT_LABELS = ("model", "backend")
-_SELF_EVIDENT_LABELS = ("model", "backend", "module", "package")
+_OVERLAP = "Stages may overlap, or come after the first result: they do not add up."
 
 
-def startup_table(waterfall: Waterfall, clock_step_ms: float) -> Table:
-    table = figures_table("Start-up stage", "starts at", "takes")
-    for bar in _folded(waterfall.bars):
-        name = Padding.indent(
-            plain(_name(bar), "dim" if bar.parent else ""), 2 if bar.parent else 0
-        )
-        table.add_row(name, format_ms(bar.start_ms), _duration(bar.duration_ms, clock_step_ms))
-    table.add_row("unaccounted", UNKNOWN, _duration(waterfall.unaccounted_ms, clock_step_ms))
-    total = _duration(waterfall.first_result_ms, clock_step_ms)
-    table.add_row(Text("time to first result"), UNKNOWN, total, style="bold")
-    return table
+def startup_part(waterfall: Waterfall, clock_step_ms: float) -> Part:
+    def duration(duration_ms: float | None) -> str:
+        return UNKNOWN if duration_ms is None else format_ms(duration_ms, clock_step_ms)
 
-
-def _name(bar: Bar) -> str:
-    left_out = _LEFT_OUT_LABELS + (_PARENT_LABELS if bar.parent else ())
-    words = [
-        value if key in _SELF_EVIDENT_LABELS else f"{key}: {value}"
-        for key, value in bar.labels.items()
-        if key not in left_out
+    if not waterfall.bars:
+        return Part("Start-up", [])
+    rows = [
+        Row([_name(bar), format_ms(bar.start_ms), duration(bar.duration_ms)], bool(bar.parent))
+        for bar in _folded(waterfall.bars)
     ]
-    return f"{bar.name} ({', '.join(words)})" if words else bar.name
+    total = Styled(duration(waterfall.first_result_ms), "strong")
+    rows.append(Row(["unaccounted", UNKNOWN, duration(waterfall.unaccounted_ms)]))
+    rows.append(Row([Styled("time to first result", "strong"), UNKNOWN, total]))
+    table = Table(["Start-up stage", "starts at", "takes"], rows)
+    return Part("Start-up", [table, line(Styled(_OVERLAP, "muted"))])
 
 
-def _duration(duration_ms: float | None, clock_step_ms: float) -> str:
-    return UNKNOWN if duration_ms is None else format_ms(duration_ms, clock_step_ms)
+def _name(bar: Bar) -> Styled:
+    if bar.parent:
+        return Styled(short_name(bar.name, bar.labels, FINE_LABELS + _PARENT_LABELS), "muted")
+    return Styled(short_name(bar.name, bar.labels))
 
 
 def _folded(bars: list[Bar]) -> list[Bar]:

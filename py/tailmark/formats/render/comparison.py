@@ -1,0 +1,100 @@
+"""A comparison's outline."""
+
+from collections import Counter
+
+from tailmark.core.comparison import Comparison, Side, StageChange
+from tailmark.core.units import format_share
+from tailmark.formats.render.changes import Axes, change_cells
+from tailmark.formats.render.outcome import outcome
+from tailmark.formats.render.outline import (
+    Block,
+    Heading,
+    Outline,
+    Part,
+    Row,
+    Styled,
+    Table,
+    line,
+    remarks,
+)
+from tailmark.formats.render.words import UNKNOWN, counted, short_name
+
+_WORST_FIRST = ("fail", "inconclusive", "pass", None)
+
+
+def comparison_outline(comparison: Comparison) -> Outline:
+    named = sorted(named_stages(comparison), key=lambda one: _WORST_FIRST.index(one[1].verdict))
+    gated = [one for one in named if one[1].verdict]
+    others = [one for one in named if not one[1].verdict]
+    parts = [
+        _conditions(comparison),
+        _changes("Stages that do not gate" if gated else "Stages", others, comparison, not gated),
+        _changes("Stages that gate", gated, comparison, essential=True),
+        remarks("Notes", Styled("Note:", "strong"), comparison.notes),
+        remarks("Warnings", Styled("Warning:", "inconclusive"), comparison.warnings),
+        _sides(comparison),
+    ]
+    shown = [part for part in parts if part.blocks]
+    return Outline(outcome(comparison), comparison.sentence, comparison.errors, shown)
+
+
+def named_stages(comparison: Comparison) -> list[tuple[str, StageChange]]:
+    """By their short names, unless two would share one."""
+    named = [(short_name(one.name, one.labels), one) for one in comparison.stages]
+    uses = Counter(name for name, _ in named)
+    return [
+        (name if uses[name] == 1 else short_name(one.name, one.labels, ()), one)
+        for name, one in named
+    ]
+
+
+def _sides(comparison: Comparison) -> Part:
+    def side(letter: str, one: Side) -> Block:
+        return line(Styled(f"{letter}:", "strong"), f"{one.name} ({counted(one.rounds, one.unit)})")
+
+    order = "alternated on one machine" if comparison.paired else "were not run in pairs"
+    method = (
+        f"The rounds {order}. Changes are from A to B; the threshold is "
+        f"{format_share(comparison.threshold)}."
+    )
+    blocks = [side("A", comparison.a), side("B", comparison.b), line(Styled(method, "muted"))]
+    return Part("What was compared", blocks, essential=True)
+
+
+def _changes(
+    title: str, stages: list[tuple[str, StageChange]], comparison: Comparison, essential: bool
+) -> Part:
+    changes = [change for _, stage in stages for change in stage.changes]
+    if not changes:
+        return Part(title, [])
+    axes = Axes(changes, comparison.threshold)
+    headings = ["Figure", "A", "B", "Change", f"{format_share(comparison.confidence)} interval"]
+    headings += ["Evidence", "Gate"] if any(one.verdict for one in changes) else ["Evidence"]
+    rows = [
+        Row(change_cells(change)[: len(headings)], group=name, interval=axes.interval(change))
+        for name, stage in stages
+        for change in stage.changes
+    ]
+    blocks: list[Block] = [Heading(title), Table(headings, rows, frozenset({0, 5, 6}))]
+    legend = ["A miss rate changes by percentage points (pt)."] * any(
+        one.metric == "miss_rate" for one in changes
+    )
+    legend += ["A dash is unknown."] * any(UNKNOWN in row.cells for row in rows)
+    if legend:
+        blocks.append(line(Styled(" ".join(legend), "muted")))
+    return Part(title, blocks, essential)
+
+
+def _conditions(comparison: Comparison) -> Part:
+    """Only those that differ: the warnings say which of them matter."""
+    a, b = comparison.a.conditions, comparison.b.conditions
+    rows = [
+        Row([key, *(UNKNOWN if side.get(key) is None else str(side[key]) for side in (a, b))])
+        for key in a | b
+        if a.get(key) != b.get(key)
+    ]
+    title, table = (
+        "Conditions that differ",
+        Table(["Condition", "A", "B"], rows, frozenset({0, 1, 2})),
+    )
+    return Part(title, [Heading(title), table] if rows else [])

@@ -1,0 +1,100 @@
+"""A document in words, before it has a format. All formats draw this, so their figures agree."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from tailmark.core.result import Verdict
+
+Style = Literal["plain", "strong", "muted", "problem", Verdict]
+
+
+@dataclass(slots=True, frozen=True)
+class Styled:
+    text: str
+    style: Style = "plain"
+
+
+Words = str | Styled
+
+
+def styled(words: Words) -> Styled:
+    return Styled(words) if isinstance(words, str) else words
+
+
+@dataclass(slots=True)
+class Heading:
+    text: str
+
+
+@dataclass(slots=True)
+class Line:
+    words: list[Words]  # with a space between them
+    indent: int = 0  # in a terminal's columns; an indented line belongs to the one above
+
+    @property
+    def text(self) -> str:
+        return " ".join(styled(one).text for one in self.words)
+
+
+@dataclass(slots=True)
+class Interval:
+    """For formats that can draw it. Each figure is a share of the axis, from -1 to 1."""
+
+    estimate: float
+    lower: float | None
+    upper: float | None
+    threshold: float | None
+    style: Style
+
+
+@dataclass(slots=True)
+class Row:
+    cells: list[Words]
+    indented: bool = False
+    group: str = ""  # rows of one group follow each other, under its name
+    interval: Interval | None = None
+
+
+@dataclass(slots=True)
+class Table:
+    headings: list[str]
+    rows: list[Row]
+    text_columns: frozenset[int] = frozenset({0})  # the others hold figures
+
+
+Block = Heading | Line | Table
+
+
+@dataclass(slots=True)
+class Part:
+    title: str
+    blocks: list[Block]
+    # It bears on the verdict, so no format may fold it away.
+    essential: bool = False
+
+    @property
+    def body(self) -> list[Block]:
+        """For formats that show each part's title."""
+        return [block for block in self.blocks if block != Heading(self.title)]
+
+
+@dataclass(slots=True)
+class Outline:
+    outcome: Styled  # a word or two
+    sentence: str
+    errors: list[str]
+    parts: list[Part] = field(default_factory=list)  # in a terminal's order
+
+    @property
+    def essentials_first(self) -> list[Part]:
+        """A terminal ends on what matters most; a page starts with it."""
+        essential = [part for part in reversed(self.parts) if part.essential]
+        return essential + [part for part in self.parts if not part.essential]
+
+
+def line(*words: Words, indent: int = 0) -> Line:
+    return Line(list(words), indent)
+
+
+def remarks(title: str, lead: Styled, texts: list[str]) -> Part:
+    return Part(title, [line(lead, text) for text in texts], essential=True)

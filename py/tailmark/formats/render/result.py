@@ -1,0 +1,89 @@
+"""A result's outline."""
+
+from tailmark.core.result import Candidate, Check, ExplainedFailure, Result, Stage
+from tailmark.core.units import format_ms, format_share
+from tailmark.formats.render.outcome import outcome
+from tailmark.formats.render.outline import Block, Line, Outline, Part, Styled, line, remarks
+from tailmark.formats.render.percentiles import percentiles_part
+from tailmark.formats.render.sections import findings_part, section_part
+from tailmark.formats.render.startup import startup_part
+from tailmark.formats.render.words import labelled, percent_bound, spell_labels
+
+
+def result_outline(result: Result) -> Outline:
+    parts = [
+        startup_part(result.waterfall, result.clock_step_ms),
+        percentiles_part(result),
+        *(section_part(section, result.clock_step_ms) for section in result.sections),
+        _budgets(result.stages),
+        remarks("Notes", Styled("Note:", "strong"), result.notes),
+        _failures(result.failures),
+        findings_part(result.findings),
+        _candidates(result.candidates),
+    ]
+    return Outline(
+        outcome(result), result.sentence, result.errors, [one for one in parts if one.blocks]
+    )
+
+
+def _budgets(stages: list[Stage]) -> Part:
+    blocks: list[Block] = []
+    for stage in stages:
+        if stage.checks:
+            title = f"Budget for {labelled(stage.name, stage.labels)}"
+            blocks += [line(Styled(title, "strong")), *map(check_line, stage.checks)]
+    return Part("Budgets", blocks, essential=True)
+
+
+def check_line(check: Check) -> Line:
+    deadline = format_ms(check.deadline_ms, digits=9)
+    if check.once:
+        word = {"pass": "on time", "fail": "late"}.get(check.verdict, check.verdict)
+        return line(Styled(word, check.verdict), f"for {deadline}, in one reading.", indent=2)
+    misses = f"{check.misses:,}"
+    if check.misses_sure != check.misses:
+        misses = f"{check.misses_sure:,} to {misses}"
+    text = f"{misses} of {check.trials:,} missed {deadline}; {format_share(check.miss_rate)} may."
+    text += _bound(check)
+    if check.trials_to_settle is not None:
+        text += f" {check.trials_to_settle:,} trials could settle it."
+    return line(Styled(f"{check.verdict}:", check.verdict), text, indent=2)
+
+
+def _bound(check: Check) -> str:
+    lower, upper = check.miss_rate_lower, check.miss_rate_upper
+    if lower is None or upper is None:
+        return ""
+    # Stopping when the figures look good would break the confidence.
+    if check.verdict == "inconclusive" and upper <= check.miss_rate:
+        return " The run cannot pass, so it claims no bound."
+    claim = f"at most {percent_bound(upper, 'upper'):f}%"
+    if check.verdict == "fail":
+        claim = f"at least {percent_bound(lower, 'lower'):f}%"
+    return f" The miss rate is {claim}, with {format_share(check.confidence)} confidence."
+
+
+def _failures(failures: list[ExplainedFailure]) -> Part:
+    blocks: list[Block] = []
+    for failure in failures:
+        place = f" in {labelled(failure.stage, failure.labels)}" if failure.stage else ""
+        blocks += [
+            line(Styled(f"Failure{place}: {failure.code}", "problem")),
+            line(failure.cause, indent=2),
+            line(failure.remedy, indent=2),
+        ]
+        if failure.detail:
+            blocks.append(line(Styled(failure.detail, "muted"), indent=2))
+    return Part("What went wrong", blocks, essential=True)
+
+
+def _candidates(candidates: list[Candidate]) -> Part:
+    blocks: list[Block] = []
+    if len(candidates) > 1:  # a lone candidate's sentence is the run's
+        for one in candidates:
+            word = "could not run" if one.could_not_run else one.verdict or "no budget"
+            blocks += [
+                line(f"{spell_labels(one.labels)}:", Styled(word, one.verdict or "strong")),
+                line(one.sentence, indent=2),
+            ]
+    return Part("Each candidate", blocks, essential=True)

@@ -1,0 +1,60 @@
+"""The tables that explain a verdict, and the findings."""
+
+from typing import cast, get_args
+
+from tailmark.core.report import Facts
+from tailmark.core.result import Column, Finding, Section, Verdict
+from tailmark.core.units import format_bytes, format_figure, format_ms, format_share
+from tailmark.formats.render.outline import Block, Heading, Part, Row, Styled, Table, Words, line
+from tailmark.formats.render.words import UNKNOWN, labelled
+
+_FINDINGS = "What to fix"
+
+
+def section_part(section: Section, clock_step_ms: float) -> Part:
+    title, columns = labelled(section.title, section.labels), section.columns
+    blocks: list[Block] = [Heading(title)]
+    if section.summary:
+        blocks.append(line(section.summary))
+    if section.rows:
+        rows = [Row([_cell(row, one, clock_step_ms) for one in columns]) for row in section.rows]
+        text = {at for at, one in enumerate(columns) if one.unit in ("text", "verdict")}
+        blocks.append(Table([one.title for one in columns], rows, frozenset({0, *text})))
+    return Part(title, blocks, essential=section.kind == "byte_budgets")
+
+
+def _cell(row: Facts, column: Column, clock_step_ms: float) -> Words:
+    value = row.get(column.key, "")  # absent where it does not apply
+    if value is None:
+        return UNKNOWN
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, str):
+        judged = column.unit == "verdict" and value in get_args(Verdict)
+        return Styled(value, cast(Verdict, value)) if judged else value
+    if column.unit == "ms":
+        return format_ms(value, clock_step_ms)
+    if column.unit == "share":
+        return "> 99.9%" if 0.999 < value < 1 else format_share(value)
+    if column.unit == "bytes":
+        return format_bytes(value)
+    return format_figure(value) + {"ratio": "x", "rate": "/s"}.get(column.unit, "")
+
+
+def findings_part(findings: list[Finding]) -> Part:
+    blocks: list[Block] = [Heading(_FINDINGS)] if findings else []
+    for rank, finding in enumerate(findings, 1):
+        blocks += [
+            line(Styled(f"{rank}. {finding.title}", "strong"), f"({_stake(finding)})"),
+            line(finding.evidence, finding.cause, indent=3),
+            line("What to do:", finding.remedy, indent=3),
+        ]
+    return Part(_FINDINGS, blocks)
+
+
+def _stake(finding: Finding) -> str:
+    if finding.limits_verdict:
+        return "limits the verdict"
+    if finding.at_stake_ms is None:
+        return "cost unknown"
+    return f"{format_ms(finding.at_stake_ms)} a {finding.per} at stake"
