@@ -50,7 +50,7 @@ def verdict_sentence(standing: Standing, clock_step_ms: float, finished: bool) -
     if not check.trials:
         return f"{opening}: {_subject(stage)} has no uninterrupted trial to judge."
     if check.once:
-        took = _took(stage, check, clock_step_ms)
+        took = time_taken(stage, check, clock_step_ms)
         return f"{opening}: {_subject(stage)} {took} on this visit; its deadline is {deadline}."
     declared_ms = declared_us(stage.facts) / 1000
     if declared_ms and stage.min_ms is not None and check.misses_sure == check.trials:
@@ -107,7 +107,7 @@ def _deciding_first(stage: Stage) -> tuple[object, ...]:
     return verdict, is_derived(stage), *rest
 
 
-def _took(stage: Stage, check: Check, clock_step_ms: float) -> str:
+def time_taken(stage: Stage, check: Check, clock_step_ms: float) -> str:
     if stage.failed or stage.max_ms is None:
         return "failed"
     # Rounding must not make a time look like the deadline, or land on its other side.

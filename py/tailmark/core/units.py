@@ -1,7 +1,8 @@
 """Durations and shares as people write them."""
 
 import re
-from decimal import ROUND_HALF_UP, Context, Decimal
+from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_UP, Context, Decimal
+from typing import Literal
 
 from tailmark.core.errors import PlanError
 
@@ -106,3 +107,11 @@ def format_share(share: float) -> str:
     """Three digits, and more where three would round up to 100%."""
     percent = format_figure(share * 100)
     return f"{format_figure(share * 100, 12) if percent == '100' else percent}%"
+
+
+def format_bound(share: float, side: Literal["lower", "upper"], digits: int = 3) -> str:
+    """Rounded outwards, so that the figure shown is still a bound."""
+    percent = Decimal(f"{share * 100:.12g}")
+    rounding = ROUND_CEILING if side == "upper" else ROUND_FLOOR
+    bound = Context(max(digits, percent.adjusted() + 1), rounding).plus(percent)
+    return f"{bound.normalize():,f}%"

@@ -9,7 +9,7 @@ from tailmark.core.report import Facts
 from tailmark.core.requests import REQUEST
 from tailmark.core.result import Column, Section, Stage
 from tailmark.core.stages import HEADLINE_STAGE
-from tailmark.core.units import format_ms, format_share
+from tailmark.core.units import format_bound, format_ms, format_share
 
 _REQUESTS = (10, 100, 1000, 10_000)
 _COLUMNS = [
@@ -48,8 +48,8 @@ def _section(evidence: Evidence, stage: Stage) -> Iterator[Section]:
     summary = (
         f"The chance that at least one request misses {format_ms(check.deadline_ms, digits=9)}, "
         f"from {check.misses:,} in {check.trials:,} and from the upper bound of "
-        f"{format_share(upper)} ({format_share(check.confidence)} confidence). It assumes that "
-        "requests miss independently."
+        f"{format_bound(upper, 'upper')} ({format_share(check.confidence)} confidence). "
+        "It assumes that requests miss independently."
     )
     if not check.misses:
         summary += " None was seen, which does not make the chance zero."

@@ -2,13 +2,13 @@
 
 import math
 from collections.abc import Sequence
-from decimal import Decimal
+from typing import Literal
 
 from tailmark.core.comparison import Change, Direction, Metric
 from tailmark.core.result import Verdict
-from tailmark.core.units import format_bytes, format_figure, format_ms, format_share
+from tailmark.core.units import format_bound, format_bytes, format_figure, format_ms, format_share
 from tailmark.formats.render.outline import Interval, Style, Styled, Words
-from tailmark.formats.render.words import UNKNOWN, Side, percent_bound
+from tailmark.formats.render.words import UNKNOWN
 
 METRIC_NAMES: dict[Metric, str] = {
     "p50": "p50",
@@ -59,10 +59,6 @@ def _digits(share: float) -> int:
     return 3 if abs(share) >= 0.1 else 2
 
 
-def _signed(percent: Decimal) -> str:
-    return f"{percent:+,f}" if percent else "0"
-
-
 def _estimate(change: Change) -> str:
     if change.change is None:
         return UNKNOWN
@@ -72,14 +68,15 @@ def _estimate(change: Change) -> str:
 
 
 def _interval(change: Change) -> str:
-    unit = "" if change.metric == "miss_rate" else "%"
-
-    def end(share: float | None, side: Side) -> str:
-        return "?" if share is None else _signed(percent_bound(share, side, _digits(share))) + unit
+    def end(share: float | None, side: Literal["lower", "upper"]) -> str:
+        return (
+            "?" if share is None else "+" * (share > 0) + format_bound(share, side, _digits(share))
+        )
 
     if change.lower is None and change.upper is None:
         return UNKNOWN
-    return f"{end(change.lower, 'lower')} to {end(change.upper, 'upper')}{'' if unit else ' pt'}"
+    ends = f"{end(change.lower, 'lower')} to {end(change.upper, 'upper')}"
+    return f"{ends.replace('%', '')} pt" if change.metric == "miss_rate" else ends
 
 
 class Axes:

@@ -26,16 +26,19 @@ def comparison_outline(comparison: Comparison) -> Outline:
     named = sorted(named_stages(comparison), key=lambda one: _WORST_FIRST.index(one[1].verdict))
     gated = [one for one in named if one[1].verdict]
     others = [one for one in named if not one[1].verdict]
-    parts = [
-        _conditions(comparison),
-        _changes("Stages that do not gate" if gated else "Stages", others, comparison, not gated),
-        _changes("Stages that gate", gated, comparison, essential=True),
-        remarks("Notes", Styled("Note:", "strong"), comparison.notes),
-        remarks("Warnings", Styled("Warning:", "inconclusive"), comparison.warnings),
-        _sides(comparison),
-    ]
-    shown = [part for part in parts if part.blocks]
-    return Outline(outcome(comparison), comparison.sentence, comparison.errors, shown)
+    gating = _changes("Stages that gate", gated, comparison, essential=True)
+    shown = _changes(
+        "Stages that do not gate" if gated else "Stages", others, comparison, not gated
+    )
+    sides, notes = _sides(comparison), remarks("Notes", Styled("Note:", "strong"), comparison.notes)
+    warnings = remarks("Warnings", Styled("Warning:", "inconclusive"), comparison.warnings)
+    return Outline(
+        outcome(comparison),
+        comparison.sentence,
+        comparison.errors,
+        parts=[_conditions(comparison), shown, gating, sides, notes, warnings],
+        leading=[warnings, sides, gating, notes, shown],
+    )
 
 
 def named_stages(comparison: Comparison) -> list[tuple[str, StageChange]]:

@@ -30,7 +30,7 @@ def html_text(text: str) -> str:
 
 
 def html_body(outline: Outline) -> str:
-    return "\n".join([_verdict(outline), *map(_part, outline.essentials_first)])
+    return "\n".join([_verdict(outline), *map(_part, outline.in_page_order)])
 
 
 def _tone(style: Style) -> str:

@@ -86,7 +86,8 @@ def _budgets(result: Result) -> Iterator[_Case]:
         for check in stage.checks:
             name = f"{subject} within {format_ms(check.deadline_ms, digits=9)}"
             name += "" if check.once else f", {format_share(check.miss_rate)} may miss"
-            yield _Case("time", name, check.verdict, check_line(check).text)
+            message = check_line(stage, check, result.clock_step_ms).text
+            yield _Case("time", name, check.verdict, message)
     for size in result.byte_checks:
         name = f"{name_of_downloads(size)} within {format_bytes(size.max_bytes)}"
         yield _Case("bytes", name, size.verdict, _size_words(size))

@@ -33,7 +33,7 @@ def markdown(document: Document) -> str:
     head = f"### {sign} Tailmark: {outline.outcome.text}\n\n"
     head += f"{as_paragraph(markdown_text(outline.sentence))}\n"
     errors = [remarks("Errors", Styled("Error:", "problem"), outline.errors)] * bool(outline.errors)
-    parts = errors + outline.essentials_first
+    parts = errors + outline.in_page_order
     tail = _CUT if len(parts) > _MOST_PARTS else ""
     return head + "".join(_fitted(parts[:_MOST_PARTS], MOST_BYTES - _size(head + tail))) + tail
 

@@ -1,6 +1,6 @@
 """A document in words, before it has a format. All formats draw this, so their figures agree."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Literal
 
 from tailmark.core.result import Verdict
@@ -83,13 +83,17 @@ class Outline:
     outcome: Styled  # a word or two
     sentence: str
     errors: list[str]
-    parts: list[Part] = field(default_factory=list)  # in a terminal's order
+    # In a terminal's order, which ends on what matters most. A page starts with that: `leading`.
+    parts: list[Part]
+    leading: list[Part]
+
+    def __post_init__(self) -> None:
+        self.parts = [part for part in self.parts if part.blocks]
 
     @property
-    def essentials_first(self) -> list[Part]:
-        """A terminal ends on what matters most; a page starts with it."""
-        essential = [part for part in reversed(self.parts) if part.essential]
-        return essential + [part for part in self.parts if not part.essential]
+    def in_page_order(self) -> list[Part]:
+        leading = [part for part in self.leading if part.blocks]
+        return leading + [part for part in self.parts if part not in leading]
 
 
 def line(*words: Words, indent: int = 0) -> Line:

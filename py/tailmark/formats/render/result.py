@@ -1,45 +1,51 @@
 """A result's outline."""
 
 from tailmark.core.result import Candidate, Check, ExplainedFailure, Result, Stage
-from tailmark.core.units import format_ms, format_share
+from tailmark.core.sentences import time_taken
+from tailmark.core.units import format_bound, format_ms, format_share
 from tailmark.formats.render.outcome import outcome
 from tailmark.formats.render.outline import Block, Line, Outline, Part, Styled, line, remarks
 from tailmark.formats.render.percentiles import percentiles_part
 from tailmark.formats.render.sections import findings_part, section_part
 from tailmark.formats.render.startup import startup_part
-from tailmark.formats.render.words import labelled, percent_bound, spell_labels
+from tailmark.formats.render.words import labelled, spell_labels
 
 
 def result_outline(result: Result) -> Outline:
-    parts = [
-        startup_part(result.waterfall, result.clock_step_ms),
-        percentiles_part(result),
-        *(section_part(section, result.clock_step_ms) for section in result.sections),
-        _budgets(result.stages),
-        remarks("Notes", Styled("Note:", "strong"), result.notes),
-        _failures(result.failures),
-        findings_part(result.findings),
-        _candidates(result.candidates),
-    ]
+    step_ms = result.clock_step_ms
+    figures = [startup_part(result.waterfall, step_ms), percentiles_part(result)]
+    sections = [section_part(section, step_ms) for section in result.sections]
+    budgets, candidates = _budgets(result), _candidates(result.candidates)
+    failures, findings = _failures(result.failures), findings_part(result.findings)
+    notes = remarks("Notes", Styled("Note:", "strong"), result.notes)
+    sizes = [section for section in sections if section.essential]
     return Outline(
-        outcome(result), result.sentence, result.errors, [one for one in parts if one.blocks]
+        outcome(result),
+        result.sentence,
+        result.errors,
+        parts=[*figures, *sections, budgets, notes, failures, findings, candidates],
+        leading=[candidates, failures, budgets, *sizes, notes, findings],
     )
 
 
-def _budgets(stages: list[Stage]) -> Part:
+def _budgets(result: Result) -> Part:
     blocks: list[Block] = []
-    for stage in stages:
+    for stage in result.stages:
         if stage.checks:
             title = f"Budget for {labelled(stage.name, stage.labels)}"
-            blocks += [line(Styled(title, "strong")), *map(check_line, stage.checks)]
+            blocks.append(line(Styled(title, "strong")))
+            blocks += [check_line(stage, check, result.clock_step_ms) for check in stage.checks]
     return Part("Budgets", blocks, essential=True)
 
 
-def check_line(check: Check) -> Line:
+def check_line(stage: Stage, check: Check, clock_step_ms: float) -> Line:
     deadline = format_ms(check.deadline_ms, digits=9)
     if check.once:
         word = {"pass": "on time", "fail": "late"}.get(check.verdict, check.verdict)
-        return line(Styled(word, check.verdict), f"for {deadline}, in one reading.", indent=2)
+        text = f"it {time_taken(stage, check, clock_step_ms)}; the deadline is {deadline}."
+        if not check.trials:
+            text = f"no uninterrupted reading; the deadline is {deadline}."
+        return line(Styled(f"{word}:", check.verdict), text, indent=2)
     misses = f"{check.misses:,}"
     if check.misses_sure != check.misses:
         misses = f"{check.misses_sure:,} to {misses}"
@@ -57,9 +63,9 @@ def _bound(check: Check) -> str:
     # Stopping when the figures look good would break the confidence.
     if check.verdict == "inconclusive" and upper <= check.miss_rate:
         return " The run cannot pass, so it claims no bound."
-    claim = f"at most {percent_bound(upper, 'upper'):f}%"
+    claim = f"at most {format_bound(upper, 'upper')}"
     if check.verdict == "fail":
-        claim = f"at least {percent_bound(lower, 'lower'):f}%"
+        claim = f"at least {format_bound(lower, 'lower')}"
     return f" The miss rate is {claim}, with {format_share(check.confidence)} confidence."
 
 

@@ -1,16 +1,11 @@
 """How names and figures are spelled in every format."""
 
-from decimal import ROUND_CEILING, ROUND_FLOOR, Context, Decimal
-from typing import Literal
-
 from tailmark.core.report import Labels
 
 UNKNOWN = "-"
 # They tell one file or input from another, and would only lengthen a name.
 FINE_LABELS = ("model_hash", "shape")
 _SELF_EVIDENT_LABELS = ("model", "backend", "module", "package")
-
-Side = Literal["lower", "upper"]
 
 
 def printable(text: str) -> str:
@@ -40,10 +35,3 @@ def short_name(name: str, labels: Labels, left_out: tuple[str, ...] = FINE_LABEL
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
-def percent_bound(share: float, side: Side, digits: int = 3) -> Decimal:
-    """Rounded outwards, so that the figure shown is still a bound."""
-    percent = Decimal(f"{share * 100:.12g}")
-    rounding = ROUND_CEILING if side == "upper" else ROUND_FLOOR
-    return Context(max(digits, percent.adjusted() + 1), rounding).plus(percent).normalize()
