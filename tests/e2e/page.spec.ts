@@ -1,17 +1,8 @@
 import { readFileSync } from "node:fs";
-import AxeBuilder from "@axe-core/playwright";
 import type { Page } from "@playwright/test";
+import { expectAccessible } from "./support/accessible";
 import { type Proxy as FaultyProxy, proxyTo } from "./support/proxy";
 import { expect, type Outcome, only, outcomeOf, QUICK, test } from "./support/survey";
-
-async function expectAccessible(page: Page) {
-  for (const colorScheme of ["light", "dark"] as const) {
-    await page.emulateMedia({ colorScheme });
-    const { violations } = await new AxeBuilder({ page }).analyze();
-    const found = violations.map(({ id, nodes }) => `${id}: ${nodes[0]?.html}`);
-    expect(found, colorScheme).toEqual([]);
-  }
-}
 
 /** Presses Tab until the control has the focus. */
 async function tabTo(page: Page, selector: string) {

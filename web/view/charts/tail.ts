@@ -71,10 +71,11 @@ function drawTail(series: Series[], clockStepMs: number, width: number): Element
       text(deadlines, {
         ...LIMIT_TEXT,
         x: (ms: number) => ms,
-        text: (ms: number) => `deadline ${exactDuration(ms)}`,
+        // Several would run into each other.
+        text: (ms: number) => `${deadlines.length > 1 ? "" : "deadline "}${exactDuration(ms)}`,
         frameAnchor: "top",
         dy: -16,
-        dx: -14,
+        dx: deadlines.length > 1 ? 0 : -14,
       }),
       text(allowed, {
         ...LIMIT_TEXT,

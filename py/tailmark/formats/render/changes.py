@@ -84,7 +84,7 @@ class Axes:
 
     def __init__(self, changes: Sequence[Change], threshold: float) -> None:
         self._threshold = threshold
-        self.end_ratio = max(_AXIS_ENDS_AT_RATIO, math.ceil((1 + threshold) * 1.5))
+        self._end_ratio = max(_AXIS_ENDS_AT_RATIO, math.ceil((1 + threshold) * 1.5))
         rates = [one for one in changes if one.metric == "miss_rate"]
         ends = [abs(end or 0) for one in rates for end in (one.change, one.lower, one.upper)]
         self._end_miss_rate = max([_SMALLEST_MISS_RATE_AXIS, *ends]) * 1.05
@@ -93,8 +93,8 @@ class Axes:
         def place(share: float) -> float:
             if change.metric == "miss_rate":
                 return share / self._end_miss_rate
-            ratio = min(max(1 + share, 1 / self.end_ratio), self.end_ratio)
-            return math.log(ratio, self.end_ratio)
+            ratio = min(max(1 + share, 1 / self._end_ratio), self._end_ratio)
+            return math.log(ratio, self._end_ratio)
 
         if change.change is None:
             return None

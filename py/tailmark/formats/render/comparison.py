@@ -30,8 +30,8 @@ def comparison_outline(comparison: Comparison) -> Outline:
     shown = _changes(
         "Stages that do not gate" if gated else "Stages", others, comparison, not gated
     )
-    sides, notes = _sides(comparison), remarks("Notes", Styled("Note:", "strong"), comparison.notes)
-    warnings = remarks("Warnings", Styled("Warning:", "inconclusive"), comparison.warnings)
+    sides, notes = _sides(comparison), remarks(Styled("Note:", "strong"), comparison.notes)
+    warnings = remarks(Styled("Warning:", "inconclusive"), comparison.warnings)
     return Outline(
         outcome(comparison),
         comparison.sentence,
@@ -61,7 +61,7 @@ def _sides(comparison: Comparison) -> Part:
         f"{format_share(comparison.threshold)}."
     )
     blocks = [side("A", comparison.a), side("B", comparison.b), line(Styled(method, "muted"))]
-    return Part("What was compared", blocks, essential=True)
+    return Part("", blocks, essential=True)
 
 
 def _changes(

@@ -19,9 +19,8 @@ from tailmark.formats.render.outline import (
 from tailmark.formats.render.words import printable
 
 _AXIS_KEY = (
-    "The dot is the change and the bar its interval. The solid line is no change, with better to "
-    "its left; the dashed line is the threshold. An arrow runs off the axis. Miss rates have a "
-    "scale of their own."
+    "The dot is the change and the bar its interval. The solid line is no change, and a dashed "
+    "one the threshold. An arrow runs off the axis. Miss rates have their own scale."
 )
 
 
@@ -30,7 +29,9 @@ def html_text(text: str) -> str:
 
 
 def html_body(outline: Outline) -> str:
-    return "\n".join([_verdict(outline), *map(_part, outline.in_page_order)])
+    return "\n".join(
+        [_verdict(outline), *(_part(one) for one in outline.in_page_order if one.title)]
+    )
 
 
 def _tone(style: Style) -> str:
@@ -38,14 +39,13 @@ def _tone(style: Style) -> str:
 
 
 def _verdict(outline: Outline) -> str:
-    errors = "".join(
-        f'<li><span class="badge">Error</span> {html_text(error)}</li>' for error in outline.errors
-    )
+    parts = [outline.error_part, *(one for one in outline.in_page_order if not one.title)]
+    lines = "\n".join(_block(block, "") for part in parts for block in part.blocks)
     return (
         f'<section class="card verdict" {_tone(outline.outcome.style)}>'
         f'<h2><span class="badge">{outline.outcome.text}</span> '
         f'<span class="verdict-sentence">{html_text(outline.sentence)}</span></h2>'
-        f"{f'<ul>{errors}</ul>' if errors else ''}</section>"
+        f"\n{lines}</section>"
     )
 
 
@@ -85,7 +85,7 @@ def _table(table: Table, title: str) -> Iterator[str]:
     yield "<table><thead><tr>"
     for heading, kind in zip(headings, kinds, strict=True):
         yield f'<th scope="col" class="{kind}">{heading}</th>'
-    yield '<th scope="col" class="drawing">Better or worse</th>' * drawn + "</tr></thead>"
+    yield '<th scope="col" class="drawing">Better ← → worse</th>' * drawn + "</tr></thead>"
     for group, rows in groupby(table.rows, lambda row: row.group):
         yield "<tbody>"
         if group:

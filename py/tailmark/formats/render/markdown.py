@@ -15,7 +15,6 @@ from tailmark.formats.render.outline import (
     Styled,
     Table,
     Words,
-    remarks,
     styled,
 )
 
@@ -32,8 +31,7 @@ def markdown(document: Document) -> str:
     sign = _SIGNS.get(outline.outcome.style, "▫️")
     head = f"### {sign} Tailmark: {outline.outcome.text}\n\n"
     head += f"{as_paragraph(markdown_text(outline.sentence))}\n"
-    errors = [remarks("Errors", Styled("Error:", "problem"), outline.errors)] * bool(outline.errors)
-    parts = errors + outline.in_page_order
+    parts = [outline.error_part, *outline.in_page_order]
     tail = _CUT if len(parts) > _MOST_PARTS else ""
     return head + "".join(_fitted(parts[:_MOST_PARTS], MOST_BYTES - _size(head + tail))) + tail
 

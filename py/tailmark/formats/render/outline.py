@@ -67,7 +67,7 @@ Block = Heading | Line | Table
 
 @dataclass(slots=True)
 class Part:
-    title: str
+    title: str  # none for a few lines that go with the verdict
     blocks: list[Block]
     # It bears on the verdict, so no format may fold it away.
     essential: bool = False
@@ -91,6 +91,10 @@ class Outline:
         self.parts = [part for part in self.parts if part.blocks]
 
     @property
+    def error_part(self) -> Part:
+        return remarks(Styled("Error:", "problem"), self.errors)
+
+    @property
     def in_page_order(self) -> list[Part]:
         leading = [part for part in self.leading if part.blocks]
         return leading + [part for part in self.parts if part not in leading]
@@ -100,5 +104,5 @@ def line(*words: Words, indent: int = 0) -> Line:
     return Line(list(words), indent)
 
 
-def remarks(title: str, lead: Styled, texts: list[str]) -> Part:
-    return Part(title, [line(lead, text) for text in texts], essential=True)
+def remarks(lead: Styled, texts: list[str]) -> Part:
+    return Part("", [line(lead, text) for text in texts], essential=True)

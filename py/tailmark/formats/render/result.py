@@ -17,7 +17,7 @@ def result_outline(result: Result) -> Outline:
     sections = [section_part(section, step_ms) for section in result.sections]
     budgets, candidates = _budgets(result), _candidates(result.candidates)
     failures, findings = _failures(result.failures), findings_part(result.findings)
-    notes = remarks("Notes", Styled("Note:", "strong"), result.notes)
+    notes = remarks(Styled("Note:", "strong"), result.notes)
     sizes = [section for section in sections if section.essential]
     return Outline(
         outcome(result),

@@ -1,0 +1,97 @@
+// The file of `--html`, opened from the disk.
+import { rmSync } from "node:fs";
+import { join } from "node:path";
+import { pathToFileURL } from "node:url";
+import { expect, type Page, test } from "@playwright/test";
+import { expectAccessible } from "./support/accessible";
+import { python, scratchFolder } from "./support/server";
+
+const MARKUP = '"></script><!--<script><img src=x>';
+const WRITE = `
+import sys
+from pathlib import Path
+from tailmark.cli.outputs import Outputs
+from tailmark.formats.render.html import notebook_html
+from tests.unit.sample_documents import comparison, full_result
+
+folder, text = Path(sys.argv[1]), sys.argv[2]
+Outputs(False, None, None, folder / "result.html").emit(full_result(text))
+Outputs(False, None, None, folder / "comparison.html").emit(comparison(text))
+(folder / "notebook.html").write_text(notebook_html(full_result(text)), "utf-8-sig")
+`;
+
+let folder: string;
+test.beforeAll(() => {
+  folder = scratchFolder();
+  python("-c", WRITE, folder, MARKUP);
+});
+test.afterAll(() => rmSync(folder, { recursive: true }));
+
+/** Gives all that the file asks for or complains of, then and later. */
+async function open(page: Page, name: string): Promise<string[]> {
+  const address = pathToFileURL(join(folder, `${name}.html`)).href;
+  const trouble: string[] = [];
+  page.on("request", (request) => request.url() !== address && trouble.push(request.url()));
+  page.on("console", (message) => trouble.push(message.text()));
+  page.on("pageerror", (error) => trouble.push(error.message));
+  await page.goto(address);
+  return trouble;
+}
+
+async function expectSound(page: Page, trouble: string[]) {
+  await expect(page.locator(".verdict h2")).toContainText(MARKUP);
+  await expect(page.locator("img")).toHaveCount(0);
+  expect(trouble).toEqual([]);
+  await expectAccessible(page);
+  await page.setViewportSize({ width: 390, height: 844 });
+  await expect.poll(() => page.evaluate(() => document.documentElement.scrollWidth)).toBe(390);
+}
+
+test("a result has the page's charts, asks for nothing, and unfolds for paper", async ({
+  page,
+}) => {
+  const trouble = await open(page, "result");
+  await expect(page.locator(".tail .curve path")).toHaveCount(2);
+  await expect(page.locator('.percentiles [data-heading="Typical"]').first()).toHaveText("1.13 ms");
+  await expect(page.locator("footer")).toContainText("Observable, Inc.");
+  await expectSound(page, trouble);
+
+  await page.evaluate(() => dispatchEvent(new Event("beforeprint")));
+  await expect(page.locator(".conditions dd").first()).toBeVisible();
+  await page.evaluate(() => dispatchEvent(new Event("afterprint")));
+  await expect(page.locator(".conditions dd").first()).toBeHidden();
+
+  await expect(page.addScriptTag({ content: "document.body.remove()" })).rejects.toThrow(/Policy/);
+});
+
+test("a comparison draws each interval on its side of no change", async ({ page }) => {
+  const trouble = await open(page, "comparison");
+  const places = async (change: string) => {
+    const row = page.locator("tr", { hasText: change });
+    const marks = [".zero", ".threshold", ".range", "circle"].map((one) => row.locator(one));
+    const boxes = await Promise.all(marks.map((mark) => mark.boundingBox()));
+    return boxes.map((box) => box?.x ?? Number.NaN) as [number, number, number, number];
+  };
+  const worse = await places("+22.6%");
+  expect(worse).toEqual(worse.toSorted((one, other) => one - other));
+  const [zero, , start] = await places("+2.5%");
+  expect(start).toBeLessThan(zero);
+  await expect(page.locator("tr", { hasText: "+154%" }).locator("path")).toHaveCount(1);
+  await expectSound(page, trouble);
+});
+
+test("a notebook's frame has the charts", async ({ page }) => {
+  const trouble = await open(page, "notebook");
+  await expect(page.frameLocator("iframe").locator(".tail .curve path")).toHaveCount(2);
+  expect(trouble).toEqual([]);
+});
+
+test.describe("where a CI server forbids scripts", () => {
+  test.use({ javaScriptEnabled: false });
+
+  test("a result still has its verdict and figures", async ({ page }) => {
+    await open(page, "result");
+    await expect(page.locator(".verdict h2")).toContainText("Fail Too large");
+    await expect(page.getByRole("row", { name: "inference 400 2.07 1.13" })).toBeVisible();
+  });
+});
