@@ -4,7 +4,7 @@ Values stay the strings that the user typed: `core` parses them as it does the p
 """
 
 import sys
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -12,6 +12,7 @@ import typer
 from typer.models import OptionInfo
 
 if TYPE_CHECKING:
+    from tailmark.core.plan import Plan
     from tailmark.site.files import Site
 
 
@@ -89,7 +90,12 @@ def plan_flags(
     }
 
 
-def load_site(plan_path: Path | None, flags: Flags, collector: str | None) -> "Site":
+def load_site(
+    plan_path: Path | None,
+    flags: Flags,
+    collector: str | None,
+    adjust: Callable[["Plan"], None] = lambda _: None,
+) -> "Site":
     """Read the plan, apply the flags and gather all that it names."""
     # Imported here, so that `--help` and the commands without a plan start quickly.
     from tailmark.formats.plan_file import read_plan_file
@@ -102,6 +108,7 @@ def load_site(plan_path: Path | None, flags: Flags, collector: str | None) -> "S
         if value is not None and value != []
     }
     plan = read_plan_file(plan_path, given)
+    adjust(plan)
     # Only now is it known that --model is not a workload's name, and so may be a path.
     for step in (step for workload in plan.workloads for step in workload.steps):
         if step.model == given.get("model", "").strip():

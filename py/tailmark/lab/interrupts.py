@@ -11,16 +11,17 @@ from dataclasses import dataclass
 class Interrupts:
     count: int = 0
 
+    def __call__(self, *_: object) -> None:
+        self.count += 1
+
 
 @contextmanager
 def counting_interrupts() -> Iterator[Interrupts]:
-    interrupts = Interrupts()
-
-    def count(*_: object) -> None:
-        interrupts.count += 1
-
+    """Within another, it goes on with that one's count."""
+    outer = signal.getsignal(signal.SIGINT)
+    interrupts = outer if isinstance(outer, Interrupts) else Interrupts()
     with ExitStack() as restore:
         if threading.current_thread() is threading.main_thread():  # the only one with signals
             for number in (signal.SIGINT, signal.SIGTERM):
-                restore.callback(signal.signal, number, signal.signal(number, count))
+                restore.callback(signal.signal, number, signal.signal(number, interrupts))
         yield interrupts

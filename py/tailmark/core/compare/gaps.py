@@ -1,0 +1,72 @@
+"""What one side measured and the other did not."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from tailmark.core.compare.line_up import Row, reached
+from tailmark.core.compare.readings import ALL_DOWNLOADS, start_of
+from tailmark.core.compare.rounds import Rounds
+from tailmark.core.compare.size import hidden_files
+from tailmark.core.compare.stakes import Stake
+from tailmark.core.sentences import name_of
+
+# B must reach a stage about as often as A: the rounds that did not may be the slow ones.
+_LEAST_REACH = 0.8
+_MOST_NAMED = 6
+
+
+@dataclass(slots=True)
+class Gap:
+    stake: Stake
+    text: str  # without a capital or a full stop
+
+
+def subject(row: Row) -> str:
+    name = name_of(row.labels, row.name)
+    # Beside other stages, a model's name alone does not say which is meant.
+    return name if name.startswith(row.name) else f"{row.name} of {name}"
+
+
+def gaps_in_b(stakes: Sequence[Stake], a: Rounds, b: Rounds, chosen: bool) -> Iterator[Gap]:
+    """Those that keep B from passing. A build may well drop a part of its start-up."""
+    kinds = {stake.row.visit for stake in stakes}
+    chances = {kind: (_with_visit(a, kind), _with_visit(b, kind)) for kind in kinds}
+    for stake in stakes:
+        row = stake.row
+        (of_a, of_b), in_a, in_b = chances[row.visit], reached(row.a), reached(row.b)
+        usual = 2 * in_a > len(a.rounds)
+        if stake.main or (usual and not (row.startup or chosen)):
+            if not in_b:
+                yield Gap(stake, f"B never reached {subject(row)}")
+            elif in_b / max(1, of_b) < _LEAST_REACH * in_a / max(1, of_a):
+                yield Gap(
+                    stake,
+                    f"B reached {subject(row)} in only {in_b:,} of {of_b:,} {b.unit}s, "
+                    f"and A in {in_a:,} of {of_a:,}",
+                )
+        elif row.name == ALL_DOWNLOADS and hidden_files(row.b) > hidden_files(row.a) + 0.5:
+            remedy = "Serve them with Timing-Allow-Origin"
+            yield Gap(stake, f"more of B's downloads than of A's hide their size. {remedy}")
+
+
+def one_sided(stakes: Sequence[Stake]) -> Iterator[str]:
+    only_a = [one.row for one in stakes if reached(one.row.a) and not reached(one.row.b)]
+    only_b = [one.row for one in stakes if reached(one.row.b) and not reached(one.row.a)]
+    for side, rows in (("A", only_a), ("B", only_b)):
+        if rows:
+            yield f"Only {side} has {listed([subject(row) for row in rows])}."
+
+
+def listed(names: Sequence[str]) -> str:
+    more = len(names) - _MOST_NAMED
+    return ", ".join(names[:_MOST_NAMED]) + (f" and {more} more" if more > 0 else "")
+
+
+def _with_visit(side: Rounds, kind: str | None) -> int:
+    """The rounds in which a stage of cold, or of warm, visits could have been reached."""
+    if kind is None:
+        return len(side.rounds)
+    return sum(
+        any((start_of(report) or "unknown") == kind for report in one.reports)
+        for one in side.rounds
+    )
