@@ -12,6 +12,7 @@ from starlette.responses import HTMLResponse
 from tailmark.collector.stores import open_store
 from tailmark.core.errors import TailmarkError
 from tailmark.lab.browser import find_browser
+from tailmark.lab.setup import LabSetup
 from tailmark.lab.survey import run_survey
 from tests.unit.sample_reports import encode, sample_report
 
@@ -40,7 +41,7 @@ def survey_of(script, browser, tmp_path, patience_s=60):
       {script}
     </script>"""
     with closing(open_store(str(tmp_path / "s.db"))) as store:
-        return run_survey(HTMLResponse(page), store, browser, patience_s, lambda _: None)
+        return run_survey(HTMLResponse(page), store, LabSetup(browser), patience_s, lambda _: None)
 
 
 @pytest.mark.parametrize(

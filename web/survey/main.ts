@@ -1,5 +1,5 @@
 // The page's entry: connects the survey to the screen, the collector and `tailmark run`.
-import type { Manifest, Result } from "../documents";
+import type { Manifest, Result, Series } from "../documents";
 import { createCourier } from "./delivery";
 import { fetchOk } from "./download";
 import { manifestForFiles } from "./dropped";
@@ -16,6 +16,7 @@ import { Visit } from "./visit";
 interface SurveyHandle {
   progress: Progress;
   stop(): void;
+  samples(): [Series, number[]][];
   outcome: { report: string; result: Result | null; delivery: Delivery["state"] } | null;
 }
 
@@ -34,6 +35,7 @@ let measuring: Promise<void>;
 const handle: SurveyHandle = {
   progress: { label: "", fraction: 0, remaining_ms: null },
   stop: () => visit.stop(),
+  samples: () => [...visit.samples],
   outcome: null,
 };
 

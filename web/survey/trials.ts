@@ -6,7 +6,7 @@ import { wasHidden } from "./interruptions";
 import type { Block } from "./ort/protocol";
 import { countFailedPart, declareCosts } from "./request-parts";
 import type { Rig } from "./rig";
-import { writeMeasure } from "./user-timing";
+import { markPeriod, writeMeasure } from "./user-timing";
 import { Recorded } from "./visit";
 
 // The page counts, draws progress and hears the stop button between blocks, never within one.
@@ -92,6 +92,7 @@ export async function runTrials(rig: Rig, plan: TrialsPlan): Promise<void> {
     visit.fail(series.name.startsWith("experiment.") ? survivable : code, message, series);
     throw new Recorded();
   } finally {
+    markPeriod(series.name, series.labels, started_ms, now());
     for (const { start_ms, end_ms } of measures) {
       writeMeasure(series.name, series.labels, start_ms, end_ms);
     }

@@ -2,7 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 
+from tailmark.core.compile_facts import TRACED
 from tailmark.core.declared import declared_us
+from tailmark.core.emulation import emulation_notes
 from tailmark.core.load import load_notes, unserved
 from tailmark.core.report import Report
 from tailmark.core.result import Finding, Stage
@@ -22,7 +24,7 @@ _ROLE_NOTES = {
 def notes_on(
     reports: Sequence[Report], stages: Sequence[Stage], findings: Sequence[Finding]
 ) -> list[str]:
-    notes = [*_report_notes(reports)]
+    notes = [*emulation_notes(reports, stages), *_report_notes(reports)]
     hidden = dict.fromkeys(stage.name for stage in stages if stage.startup and stage.interrupted)
     if hidden:
         surveyed = any(report.source == "survey" for report in reports)
@@ -40,6 +42,11 @@ def notes_on(
 
 
 def _report_notes(reports: Sequence[Report]) -> Iterator[str]:
+    if any(report.conditions.get(TRACED) for report in reports):
+        yield (
+            "Tracing slows the browser, most of all while it compiles. "
+            "For timings to quote or to gate on, run without --trace."
+        )
     for report in reports:
         if report.state == "stopped":
             yield "The run was stopped by hand, so it can fail but cannot pass."

@@ -1,5 +1,6 @@
 """Finds an installed Chromium-based browser and starts it headless."""
 
+import asyncio
 import os
 import shutil
 import tempfile
@@ -7,7 +8,7 @@ from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 
-from playwright.async_api import Error, Page, async_playwright
+from playwright.async_api import CDPSession, Error, Page, async_playwright
 
 from tailmark.core.errors import TailmarkError
 
@@ -34,6 +35,7 @@ _FLAGS = (
 # The survey needs only its own origin, so nothing else may resolve and compete with it.
 _LOOPBACK_ONLY = ("--no-proxy-server", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1")
 _LAUNCH_TIMEOUT_MS = 60_000
+_DETACH_TIMEOUT_S = 2
 _NAME_ONE = "Give --browser or TAILMARK_BROWSER the path of Chrome, Chromium or Edge."
 
 
@@ -91,6 +93,12 @@ async def open_tab(executable: str | None, any_host: bool = False) -> AsyncItera
             finally:
                 with suppress(Error):  # it may have died already
                     await context.close()
+
+
+async def detach(session: CDPSession) -> None:
+    """Undoes what the session set. A tab that has hung never answers, and one that died cannot."""
+    with suppress(Error, TimeoutError):
+        await asyncio.wait_for(session.detach(), _DETACH_TIMEOUT_S)
 
 
 def first_line(error: Error) -> str:

@@ -3,6 +3,12 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from tailmark.lab.emulation.presets import NETWORKS
+
+# Allowed for where the downloads are not known beforehand: a runtime and a small transformer.
+_USUAL_BYTES = 60_000_000
+_USUAL_FILES = 30
+
 
 @dataclass(slots=True, frozen=True)
 class LabSetup:
@@ -14,3 +20,14 @@ class LabSetup:
     @property
     def emulated(self) -> bool:
         return bool(self.cpu_slowdown or self.network)
+
+    @property
+    def instrumented(self) -> bool:
+        return self.emulated or self.trace is not None
+
+    def allow_s(
+        self, usual_s: float, size_bytes: int = _USUAL_BYTES, files: int = _USUAL_FILES
+    ) -> float:
+        """A timeout for the emulated device, from the one for this machine as it is."""
+        download_s = NETWORKS[self.network].download_s(size_bytes, files) if self.network else 0
+        return usual_s * (self.cpu_slowdown or 1) + download_s

@@ -3,83 +3,139 @@
 import asyncio
 import json
 import secrets
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable
+from copy import deepcopy
+from dataclasses import dataclass, field, replace
 from typing import cast
 
+from playwright.async_api import Page
 from starlette.types import ASGIApp
 
 from tailmark.collector.app import create_app
-from tailmark.collector.stores import Received, Store
-from tailmark.core.codec import from_json
+from tailmark.collector.stores import Received, Store, StoreError
+from tailmark.core.codec import from_json, to_json
+from tailmark.core.compile_facts import TRACE
 from tailmark.core.errors import ReportError, TailmarkError
 from tailmark.core.judge import judge
-from tailmark.core.report_checks import read_report
+from tailmark.core.report import Report
+from tailmark.core.report_checks import check_report, read_report
 from tailmark.core.result import Result
 from tailmark.lab.browser import open_tab
+from tailmark.lab.instruments import Instruments, instrumented
+from tailmark.lab.intake import Intake
 from tailmark.lab.interrupts import counting_interrupts
 from tailmark.lab.setup import LabSetup
-from tailmark.lab.watch import Outcome, Progress, TabLostError, watch
+from tailmark.lab.watch import Outcome, Progress, TabLostError, read_samples, watch
 from tailmark.site.app import site_app
-from tailmark.site.files import Site
+from tailmark.site.files import Site, SiteFile
+from tailmark.site.headers import WORKER_SCRIPT
 from tailmark.site.server import running
 
 # The page's own watchdogs name the stage that hung, so they get this long to speak first.
 PATIENCE_MARGIN_S = 30
+_NOT_STORED = "The report did not reach the store. Check --store and its disk."
 
 
 @dataclass(slots=True, frozen=True)
 class Survey:
-    report: bytes  # as posted
+    report: bytes  # as stored: as posted, with what the instruments added
     result: Result
 
 
-class _LatestReport:
-    """A store that remembers this run's newest report: the one behind it may hold many others."""
-
-    def __init__(self, store: Store) -> None:
-        self._store = store
-        self.latest: Received | None = None
-
-    def put(self, batch: Sequence[Received]) -> None:
-        for received in batch:
-            if self.latest is None or received.report.seq > self.latest.report.seq:
-                self.latest = received
-        self._store.put(batch)
-
-    def __getattr__(self, name: str) -> object:
-        return getattr(self._store, name)
+@dataclass(slots=True)
+class _Ending:
+    outcome: Outcome | None = None
+    lost: str = ""  # why there is no outcome
+    amended: Report | None = None
+    samples_us: dict[int, list[int]] = field(default_factory=dict)
 
 
 def survey_site(
     site: Site, store: Store, setup: LabSetup, on_progress: Callable[[Progress], None]
 ) -> Survey:
+    if setup.emulated:
+        site = _with_longer_timeout(site, setup)
     limits = site.manifest.plan
-    patience_s = (limits.timeout_us + limits.time_cap_us) / 1e6 + PATIENCE_MARGIN_S
-    return run_survey(site_app(site), store, setup.browser, patience_s, on_progress)
+    margin_s = PATIENCE_MARGIN_S * (setup.cpu_slowdown or 1)
+    patience_s = (limits.timeout_us + limits.time_cap_us) / 1e6 + margin_s
+    return run_survey(site_app(site), store, setup, patience_s, on_progress)
+
+
+def _with_longer_timeout(site: Site, setup: LabSetup) -> Site:
+    """The page's watchdogs are for a stage that hangs, and not for one that we have slowed."""
+    plan, size_bytes = site.manifest.plan, sum(file.size_bytes for file in site.files.values())
+    timeout_s = setup.allow_s(plan.timeout_us / 1e6, size_bytes)
+    manifest = replace(site.manifest, plan=replace(plan, timeout_us=round(timeout_s * 1e6)))
+    served = SiteFile.from_bytes(json.dumps(to_json(manifest), separators=(",", ":")).encode())
+    return Site(site.files | {"plan.json": served}, manifest)
 
 
 def run_survey(
     site: ASGIApp,
     store: Store,
-    browser: str | None,
+    setup: LabSetup,
     patience_s: float,
     on_progress: Callable[[Progress], None],
 ) -> Survey:
     """Raises TailmarkError only when there is no report at all."""
-    collected = _LatestReport(store)
+    intake, ending = Intake(store, setup), _Ending()
 
-    async def visit(url: str) -> Outcome:
-        async with open_tab(browser) as page:
-            return await watch(page, url, patience_s, interrupts, on_progress)
+    async def visit(url: str) -> None:
+        async with open_tab(setup.browser) as page, instrumented(page, setup) as instruments:
+            try:
+                ending.outcome = await watch(
+                    page, url, patience_s, interrupts, on_progress, setup.cpu_slowdown or 1
+                )
+            except TabLostError as lost:
+                ending.lost = str(lost)
+            if setup.instrumented:
+                await _amend(ending, page, instruments, intake.latest)
 
-    app = create_app(cast(Store, collected), secrets.token_urlsafe(), site)
+    app = create_app(cast(Store, intake), secrets.token_urlsafe(), site)
+    with counting_interrupts() as interrupts, running(app) as url:
+        asyncio.run(visit(url))
+    if ending.amended:
+        survey = _from_amended(ending.amended, ending.samples_us, intake)
+    elif ending.outcome:
+        return _from_outcome(ending.outcome)
+    elif intake.latest:
+        survey = Survey(intake.latest.body, judge([intake.latest.report]))
+    else:
+        raise TailmarkError(
+            f"{ending.lost}. It had sent no report. To see why, open `tailmark serve` in a browser."
+        )
+    if ending.lost and intake.latest:
+        _explain_loss(survey.result, intake.latest.report, ending.lost)
+    return survey
+
+
+async def _amend(
+    ending: _Ending, page: Page, instruments: Instruments, latest: Received | None
+) -> None:
+    if ending.outcome:
+        ending.amended = from_json(Report, json.loads(ending.outcome.report))
+        await instruments.amend(ending.amended, WORKER_SCRIPT)
+        ending.samples_us = await read_samples(page, ending.amended)
+    elif latest:
+        ending.amended = deepcopy(latest.report)
+        await instruments.amend(ending.amended, tab_lost=True)
+
+
+def _from_amended(report: Report, samples_us: dict[int, list[int]], intake: Intake) -> Survey:
+    """The page judged without the instruments' evidence. Its samples keep the percentiles exact."""
+    received = intake.supersede(report)
+    result = judge([report], samples_us=samples_us)
     try:
-        with counting_interrupts() as interrupts, running(app) as url:
-            outcome = asyncio.run(visit(url))
-    except TabLostError as lost:
-        return _from_last_report(collected.latest, str(lost))
-    return _from_outcome(outcome)
+        check_report(report)
+        intake.put([received])
+    except ReportError as error:
+        result.errors.append(f"The page's report cannot be trusted: {error}")
+    except StoreError:
+        result.errors.append(_NOT_STORED)
+    for series in report.series:
+        if series.name == TRACE and (reason := series.facts.get("unsaved")):
+            result.errors.append(f"The trace could not be saved: {reason}. Check --trace.")
+    return Survey(received.body, result)
 
 
 def _from_outcome(outcome: Outcome) -> Survey:
@@ -94,20 +150,13 @@ def _from_outcome(outcome: Outcome) -> Survey:
         except ReportError as error:
             result.errors.append(f"The page's report cannot be trusted: {error}")
     if outcome.delivery == "failed":
-        result.errors.append("The report did not reach the store. Check --store and its disk.")
+        result.errors.append(_NOT_STORED)
     return Survey(outcome.report.encode(), result)
 
 
-def _from_last_report(latest: Received | None, cause: str) -> Survey:
-    if latest is None:
-        raise TailmarkError(
-            f"{cause}. It had sent no report. To see why, open `tailmark serve` in a browser."
-        )
-    report = latest.report
-    result = judge([report])
-    if report.state == "running":
-        stage = f", at the stage {report.last_stage}" if report.last_stage else ""
+def _explain_loss(result: Result, last: Report, cause: str) -> None:
+    if last.state == "running":
+        stage = f", at the stage {last.last_stage}" if last.last_stage else ""
         result.errors.append(f"{cause}. These figures are from its last report{stage}.")
     else:
         result.notes.append(f"{cause}. It had already sent its whole report.")
-    return Survey(latest.body, result)

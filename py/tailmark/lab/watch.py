@@ -1,13 +1,16 @@
 """Follows the survey in a tab until it ends, however it ends."""
 
 import asyncio
+import json
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
 from playwright.async_api import Error, Page
 
+from tailmark.core.report import Report
 from tailmark.lab.browser import first_line
 from tailmark.lab.interrupts import Interrupts
 
@@ -21,6 +24,10 @@ _LOOK = """(stop) => {
   if (stop && !survey.outcome) survey.stop();
   return JSON.parse(JSON.stringify({ progress: survey.progress, outcome: survey.outcome }));
 }"""
+
+_SAMPLES = """() => JSON.stringify(tailmarkSurvey.samples().map(
+  ([{ name, labels }, readings]) => [name, labels, readings]
+))"""
 
 
 @dataclass(slots=True, frozen=True)
@@ -47,19 +54,37 @@ async def watch(
     patience_s: float,
     interrupts: Interrupts,
     on_progress: Callable[[Progress], None],
+    slowdown: float = 1,
 ) -> Outcome:
     """Open the survey and wait for it. It is hung once it shows no progress for `patience_s`."""
     try:
         await page.goto(url, wait_until="commit", timeout=patience_s * 1000)
-        return await _poll(page, patience_s, interrupts, on_progress)
+        return await _poll(page, patience_s, STOP_GRACE_S * slowdown, interrupts, on_progress)
     except Error as error:
         if "crash" in error.message.lower():
             raise TabLostError("The browser tab crashed; it may have run out of memory") from None
         raise TabLostError(f"The browser ended early ({first_line(error)})") from None
 
 
+async def read_samples(page: Page, report: Report) -> dict[int, list[int]]:
+    """The ended survey's readings, by the position of their series in its report."""
+    with suppress(Error, TimeoutError):
+        kept = json.loads(await asyncio.wait_for(page.evaluate(_SAMPLES), STOP_GRACE_S))
+        return {
+            position: readings
+            for name, labels, readings in kept
+            for position, series in enumerate(report.series)
+            if (series.name, series.labels) == (name, labels)
+        }
+    return {}
+
+
 async def _poll(
-    page: Page, patience_s: float, interrupts: Interrupts, on_progress: Callable[[Progress], None]
+    page: Page,
+    patience_s: float,
+    stop_grace_s: float,
+    interrupts: Interrupts,
+    on_progress: Callable[[Progress], None],
 ) -> Outcome:
     shown: Progress | None = None
     give_up_at = time.monotonic() + patience_s
@@ -83,7 +108,7 @@ async def _poll(
                         give_up_at = time.monotonic() + patience_s
                 await asyncio.sleep(POLL_INTERVAL_S)
             if interrupts.count:
-                stop_by = stop_by or time.monotonic() + STOP_GRACE_S
+                stop_by = stop_by or time.monotonic() + stop_grace_s
                 if interrupts.count > 1 or time.monotonic() > stop_by:
                     raise TabLostError("The run was interrupted before the page had finished")
             if time.monotonic() > give_up_at:

@@ -5,8 +5,10 @@ from collections.abc import Callable, Iterable
 from tailmark.core.evidence import Evidence
 from tailmark.core.result import Section
 from tailmark.core.sections.candidates import candidates_section
+from tailmark.core.sections.compile import compile_sections
 from tailmark.core.sections.contention import contention_sections
 from tailmark.core.sections.downloads import downloads_section
+from tailmark.core.sections.emulation import emulation_sections
 from tailmark.core.sections.idle import idle_sections
 from tailmark.core.sections.main_thread import main_thread_sections
 from tailmark.core.sections.max_rate import max_rate_sections
@@ -18,14 +20,18 @@ from tailmark.core.sections.soak import soak_sections
 from tailmark.core.sections.stage_budget import stage_budget_sections
 from tailmark.core.sections.startups import startup_sections
 from tailmark.core.sections.sweep import sweep_sections
+from tailmark.core.sections.visits import visits_section
 
 # In the order shown. Each gives nothing where the reports hold nothing for it.
 _WRITERS: list[Callable[[Evidence], Iterable[Section]]] = [
+    emulation_sections,
     candidates_section,
+    visits_section,
     downloads_section,
     stage_budget_sections,
     missed_request_sections,
     miss_chance_sections,
+    compile_sections,
     profile_sections,
     sweep_sections,
     memory_section,

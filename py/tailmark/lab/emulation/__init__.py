@@ -1,0 +1,1 @@
+"""A slow device on a desk: slows a tab's processes and its network."""

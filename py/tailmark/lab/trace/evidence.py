@@ -1,0 +1,35 @@
+"""Turns a recording into facts of its visit's report, and into a file."""
+
+from pathlib import Path
+
+from tailmark.core.report import Facts, Report
+from tailmark.lab.trace.attribution import attribute
+from tailmark.lab.trace.events import last_navigation, read_events
+from tailmark.lab.trace.recording import Recording, TraceFile
+from tailmark.lab.trace.saving import as_measures, save_trace
+from tailmark.lab.trace.stages import find_stages
+from tailmark.lab.trace.work import compile_work, known_kinds
+
+
+def apply_recording(report: Report, recording: Recording, path: Path, tab_lost: bool) -> Facts:
+    """Gives the whole visit's facts. Part of a trace is saved, but gives no figure."""
+    raw_events = recording.file.trace_events
+    events = read_events(raw_events)
+    navigation = last_navigation(events, recording.main_frame)
+    facts: Facts = {"problem": "unaligned"}
+    if navigation:
+        timeline = find_stages(events, navigation, report)
+        # Only a measure shows on our tracks, and trials past the first thousands have none.
+        measured = {one.series for one in timeline.measures}
+        added = [*timeline.unmeasured, *(o for o in timeline.periods if o.series not in measured)]
+        raw_events = [*raw_events, *as_measures(added, report, navigation)]
+    if recording.truncated or tab_lost:
+        facts = {"problem": "truncated" if recording.truncated else "lost"}
+    elif navigation:
+        own = [event for event in events if event.ts >= navigation.ts]
+        facts = attribute(report, timeline, compile_work(own), known_kinds(own))
+    try:
+        save_trace(path, TraceFile(raw_events, recording.file.metadata))
+    except OSError as error:
+        return facts | {"unsaved": error.strerror}
+    return facts | {"file": path.name}

@@ -1,0 +1,49 @@
+"""Writes a trace that Perfetto and DevTools open, with all of a report's stages on it."""
+
+import gzip
+import json
+import tempfile
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import msgspec
+
+from tailmark.core.report import Report
+from tailmark.lab.trace.events import USER_TIMING, Event
+from tailmark.lab.trace.paths import is_compressed
+from tailmark.lab.trace.recording import TraceFile
+from tailmark.lab.trace.stages import TRACK_GROUP, Interval
+
+
+def as_measures(
+    intervals: Sequence[Interval], report: Report, navigation: Event
+) -> Iterator[msgspec.Raw]:
+    """The events that `performance.measure` would have left."""
+    for number, interval in enumerate(intervals):
+        series = report.series[interval.series]
+        properties = list(series.labels.items())
+        track = {"track": series.name, "trackGroup": TRACK_GROUP, "properties": properties}
+        begin = {
+            "startTime": (interval.start_us - navigation.ts) / 1000,
+            "detail": json.dumps({"labels": series.labels, "devtools": track}),
+        }
+        both = {
+            "name": series.name,
+            "cat": USER_TIMING,
+            "pid": navigation.pid,
+            "tid": navigation.tid,
+            "id2": {"local": f"0x7a11{number:06x}"},
+        }
+        for phase, time_us, args in (("b", interval.start_us, begin), ("e", interval.end_us, {})):
+            event = both | {"ph": phase, "ts": round(time_us), "args": args}
+            yield msgspec.Raw(msgspec.json.encode(event))
+
+
+def save_trace(path: Path, trace: TraceFile) -> None:
+    """An earlier trace of that name stays until this one is whole."""
+    data = msgspec.json.encode(trace)
+    path = path.resolve()
+    with tempfile.TemporaryDirectory(prefix=".tailmark-", dir=path.parent) as folder:
+        draft = Path(folder, path.name)
+        draft.write_bytes(gzip.compress(data, 6) if is_compressed(path) else data)
+        draft.replace(path)
