@@ -37,7 +37,9 @@ def progress_display() -> Iterator[Callable[["Progress"], None]]:
         nonlocal next_line_at
         text = printable(progress.label)
         if progress.remaining_ms:
-            text += f" (about {math.ceil(progress.remaining_ms / 1000)} s left)"
+            left_s = math.ceil(progress.remaining_ms / 1000)
+            left = f"{left_s} s" if left_s < 100 else f"{round(left_s / 60)} min"
+            text += f" (about {left} left)"
         bar.update(task, description=text, completed=progress.fraction, refresh=True)
         if bar.disable and time.monotonic() >= next_line_at:
             next_line_at = time.monotonic() + LOG_INTERVAL_S
