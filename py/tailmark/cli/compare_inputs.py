@@ -1,13 +1,15 @@
 """Gets both sides' reports: measured now, read from files, or found in the store."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import closing
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 
 from tailmark.cli.compare_sources import Source, saved_build
-from tailmark.cli.compare_store import StoreQuery, stored_builds
+from tailmark.cli.compare_store import StoreQuery, find_builds
 from tailmark.cli.lab_options import lab_setup
 from tailmark.cli.plan_options import Flags
+from tailmark.cli.store_option import open_existing
 from tailmark.cli.url_options import read_visits
 from tailmark.core.compare import Build
 from tailmark.core.errors import TailmarkError
@@ -99,8 +101,11 @@ def _measured(
 def _recorded(
     sources: Sequence[Source], plan: Path | None, flags: Flags, query: StoreQuery
 ) -> Gathered:
-    stored = [source for source in sources if source.is_stored]
-    builds, notes = stored_builds(stored, query) if stored else ({}, [])
+    builds: dict[Source, Build] = {}
+    notes: list[str] = []
+    if stored := [source for source in sources if source.is_stored]:
+        with closing(open_existing(query.location)) as store:
+            builds, notes = find_builds(store, stored, query)
     a, b = (builds.get(source) or saved_build(source) for source in sources)
     _lay_budgets_over(a, b, plan, flags)
     return Gathered(a, b, notes)

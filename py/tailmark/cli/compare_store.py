@@ -3,13 +3,12 @@
 import os
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
-from contextlib import closing
 from dataclasses import dataclass
 
 from tailmark.cli.compare_sources import Source
-from tailmark.cli.store_option import DEFAULT_STORE, counted, open_existing
+from tailmark.cli.store_option import DEFAULT_STORE, counted
 from tailmark.collector.fleet_query import parse_moment_us
-from tailmark.collector.stores import Selection
+from tailmark.collector.stores import Selection, Store
 from tailmark.collector.stores.stored_report import stored_report
 from tailmark.core.compare import Build
 from tailmark.core.errors import TailmarkError
@@ -33,25 +32,24 @@ class StoreQuery:
         return self.store or os.environ.get("TAILMARK_STORE") or DEFAULT_STORE
 
 
-def stored_builds(
-    sources: Sequence[Source], query: StoreQuery
+def find_builds(
+    store: Store, sources: Sequence[Source], query: StoreQuery
 ) -> tuple[dict[Source, Build], list[str]]:
     """The builds, and notes on what was left out of them. Reads the store once."""
     found: dict[Source, list[Report]] = {source: [] for source in sources}
     names: Counter[Source] = Counter()
     left_out = 0
-    with closing(open_existing(query.location)) as store:
-        for _, body in store.scan(_period(query)):
-            report = stored_report(body)
-            if not _is_wanted(report, query):
-                continue
-            own = [Source("release", report.release or ""), Source("survey", report.survey or "")]
-            names.update(own)
-            for source in found.keys() & own:
-                if report.emulated or report.source == "import":
-                    left_out += 1
-                else:
-                    found[source].append(report)
+    for _, body in store.scan(_period(query)):
+        report = stored_report(body)
+        if not _is_wanted(report, query):
+            continue
+        own = [Source("release", report.release or ""), Source("survey", report.survey or "")]
+        names.update(own)
+        for source in found.keys() & own:
+            if report.emulated or report.source == "import":
+                left_out += 1
+            else:
+                found[source].append(report)
     for source, reports in found.items():
         if not reports:
             raise TailmarkError(_not_found(source, names, query))

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from math import expm1, log1p
 
 from tailmark.core.compare.figure import Figure
 from tailmark.core.compare.stakes import Scale, Stake
@@ -12,6 +11,9 @@ from tailmark.core.result import Verdict
 # Three groups of figures share the risk that any bound at all is wrong, so that dozens of start-up
 # stages do not blunt the test of the main ones. Within a group it is split evenly (Bonferroni).
 _MAIN_MEDIANS, _MAIN_OTHERS, _THE_REST = 0.7, 0.2, 0.1
+# No number of rounds tells a change just past the threshold from one just within it. So a pass
+# needs the estimate within it, and the interval within this many times it.
+RULED_OUT = 2
 # Evidence that is this many times weaker cannot fail B, but keeps it from passing.
 _DOUBT = 15
 _WEAKEST_EVIDENCE = 0.25
@@ -70,9 +72,7 @@ def _main_verdict(change: Change, threshold: float) -> Verdict:
         return "inconclusive"
     if change.change > threshold:
         return "fail" if change.direction == "worse" else "inconclusive"
-    # With a margin this small, any change past the threshold would have been shown.
-    margin = expm1(log1p(change.upper) - log1p(change.change))
-    return "pass" if min(change.upper, margin) <= threshold else "inconclusive"
+    return "pass" if change.upper <= RULED_OUT * threshold else "inconclusive"
 
 
 def _objection(

@@ -1,7 +1,7 @@
 """Puts a comparison into words."""
 
 from collections.abc import Iterator, Sequence
-from math import ceil, floor, log1p
+from math import ceil, log1p
 
 from tailmark.core.compare.breakdowns import BROKE_DOWN, Breakdown
 from tailmark.core.compare.gaps import listed, subject
@@ -12,7 +12,7 @@ from tailmark.core.compare.size import hidden_files
 from tailmark.core.compare.stakes import Stake
 from tailmark.core.comparison import Change, StageChange
 from tailmark.core.emulation import measured_slowdown
-from tailmark.core.units import format_bytes, format_ms, format_share
+from tailmark.core.units import format_bytes, format_change, format_ms, format_share
 
 Judged = Sequence[tuple[Stake, StageChange]]
 
@@ -65,7 +65,11 @@ def pass_sentence(judged: Judged, threshold: float) -> str:
         if change.direction == "worse" and change is not shown[1]
     ]
     also = f" Worse, by too little to fail: {listed(worse)}." if worse else ""
-    return f"No regression past {format_share(threshold)}: {_movement(*shown)}.{also}"
+    stake, widest = max(medians, key=lambda pair: pair[1].upper or 0)
+    if (upper := widest.upper or 0) > threshold:
+        also += f" Up to {ceil(upper * 100):+}% in {_figure_name(stake, widest)} is not ruled out."
+    limit = format_share(threshold)
+    return f"No evidence of a regression past {limit}: {_movement(*shown)}.{also}"
 
 
 def breakdown_sentence(one: Breakdown, unit: str) -> str:
@@ -134,7 +138,6 @@ def _movement(stake: Stake, change: Change) -> str:
     if change.change is None or change.metric == "miss_rate":
         return moved
     if change.lower is None or change.upper is None:
-        return f"{moved} ({change.change:+.1%})"
-    # Outwards, so that the interval is never narrower in words.
-    lower, upper = floor(change.lower * 1000) / 1000, ceil(change.upper * 1000) / 1000
-    return f"{moved} ({change.change:+,.1%}, between {lower:+,.1%} and {upper:+,.1%})"
+        return f"{moved} ({format_change(change.change)})"
+    lower, upper = format_change(change.lower, "lower"), format_change(change.upper, "upper")
+    return f"{moved} ({format_change(change.change)}, between {lower} and {upper})"

@@ -1,0 +1,51 @@
+"""Releases are compared by device, on every kind of store."""
+
+import pytest
+
+from tailmark.cli.compare_sources import Source
+from tailmark.cli.compare_store import StoreQuery, find_builds
+from tailmark.collector.stores import Received
+from tailmark.core.compare import compare_builds
+from tailmark.core.errors import TailmarkError
+from tests.unit.sample_reports import encode
+from tests.unit.sample_rounds import change_of, runs
+
+OLD, NEW = Source("release", "1.0"), Source("release", "1.1")
+
+
+def visits(seed, release, devices, each=1, app="quiz", **properties):
+    reports = runs(seed, devices * each, source="snippet", app=app, release=release, **properties)
+    for position, report in enumerate(reports):
+        report.device_id = f"{seed}-{position % devices}"
+    return reports
+
+
+def test_devices_of_one_app_are_the_unit(store):
+    reports = [
+        *visits(1, "1.0", 20, each=2),
+        *visits(2, "1.1", 20, p50_us=11_000),
+        *visits(3, "1.1", 1, each=60, p50_us=7000),  # busy and fast: it must not outvote them
+        *visits(4, "1.1", 30, p50_us=1000, emulated=True),
+        *visits(5, "1.1", 30, p50_us=1000, app="other"),
+        *visits(6, "1.2", 1, each=30),
+    ]
+    store.put([Received(report, encode(report), 10**15) for report in reports])
+
+    def found(second, app="quiz", until=None):
+        builds, notes = find_builds(store, [OLD, second], StoreQuery(None, app, None, None, until))
+        return compare_builds(builds[OLD], builds[second]), notes
+
+    comparison, notes = found(NEW)
+    assert (comparison.a.rounds, comparison.b.rounds, comparison.b.unit) == (20, 21, "device")
+    assert change_of(comparison, "inference").change == pytest.approx(0.35, abs=0.05)
+    assert (comparison.verdict, comparison.paired) == ("fail", False)
+    assert "30 reports" in notes[0]
+    assert found(Source("release", "1.2"))[0].verdict == "inconclusive"
+    with pytest.raises(
+        TailmarkError, match="Choose one with --app: 'quiz', 'other'|'other', 'quiz'"
+    ):
+        found(NEW, app=None)
+    with pytest.raises(TailmarkError, match=r"no report of release '1\.11'.*Did you mean '1\.1'"):
+        found(Source("release", "1.11"))
+    with pytest.raises(TailmarkError, match="period"):
+        found(NEW, until="2000-01-01")
