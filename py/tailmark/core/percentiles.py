@@ -1,15 +1,15 @@
 """Nearest-rank percentiles, from samples or from a histogram."""
 
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from itertools import accumulate
 from math import ceil
 
-from tailmark.core.histogram import bucket_middle_us
-from tailmark.core.report import Series
+from tailmark.core.histogram import bucket_bounds_us, bucket_index, bucket_middle_us
+from tailmark.core.report import Histogram, Series
 
 
 def nearest_rank(quantile: float, count: int) -> int:
@@ -21,8 +21,8 @@ def nearest_rank(quantile: float, count: int) -> int:
 class Distribution:
     """Rising durations, and how many readings lie at or below each."""
 
-    values_us: list[float]
-    cumulative: list[int]
+    values_us: Sequence[float]
+    cumulative: Sequence[int]
 
     @classmethod
     def from_samples(cls, samples_us: Iterable[int]) -> "Distribution":
@@ -44,3 +44,17 @@ class Distribution:
     def percentile_us(self, quantile: float) -> float:
         rank = nearest_rank(quantile, self.cumulative[-1])
         return self.values_us[bisect_left(self.cumulative, rank)]
+
+    def count_up_to(self, duration_us: float) -> int:
+        after = bisect_right(self.values_us, duration_us)
+        return self.cumulative[after - 1] if after else 0
+
+    def histogram(self) -> Histogram:
+        """Of whole microseconds. It takes one step a bucket, however many the readings."""
+        counted = self.count_up_to(0)
+        histogram = Histogram(zero=counted)
+        while (at := bisect_right(self.cumulative, counted)) < len(self.cumulative):
+            index = bucket_index(int(self.values_us[at]))
+            histogram.buckets[index] = self.count_up_to(bucket_bounds_us(index)[1]) - counted
+            counted += histogram.buckets[index]
+        return histogram

@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 
-from tailmark.core.histogram import bucket_index, histogram_of, merge_histograms
+from tailmark.core.histogram import bucket_index, merge_histograms
 from tailmark.core.misses import late_from_us
+from tailmark.core.readings import Readings
 from tailmark.core.report import Labels, Series, Window
 
 MOST_WINDOWS = 64
@@ -17,29 +18,22 @@ def series_from_samples(
     labels: Labels | None = None,
 ) -> Series:
     """What the browser's recorder makes of the same samples."""
-    series = Series(
-        name,
-        len(samples_us),
-        labels or {},
-        sum_us=sum(samples_us),
-        min_us=min(samples_us, default=0),
-        max_us=max(samples_us, default=0),
-        histogram=histogram_of(samples_us),
-        deadline_us=deadline_us,
-    )
-    series.watched_us = series.sum_us
+    readings = Readings.of(samples_us)
+    distribution = readings.distribution
+    series = Series(name, len(readings), labels or {}, deadline_us=deadline_us)
+    if readings:
+        series.min_us, series.max_us = (int(distribution.values_us[at]) for at in (0, -1))
+        series.histogram = distribution.histogram()
     possible_us = series.max_us + 1
     if deadline_us is not None:
         sure_us, possible_us = late_from_us(deadline_us, clock_step_us)
-        series.misses_sure = sum(sample >= sure_us for sample in samples_us)
-        series.misses_possible = sum(sample >= possible_us for sample in samples_us)
+        series.misses_sure = series.count - distribution.count_up_to(sure_us - 1)
+        series.misses_possible = series.count - distribution.count_up_to(possible_us - 1)
     size = 1
-    while size * MOST_WINDOWS < len(samples_us):
+    while size * MOST_WINDOWS < series.count:
         size *= 2
-    for start in range(0, len(samples_us), size):
-        part = samples_us[start : start + size]
-        misses = sum(sample >= possible_us for sample in part)
-        series.windows.append((len(part), misses, sum(part), max(part)))
+    series.windows = [readings.window(at, size, possible_us) for at in range(0, series.count, size)]
+    series.watched_us = series.sum_us = sum(window[2] for window in series.windows)
     return series
 
 

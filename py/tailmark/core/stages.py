@@ -1,8 +1,10 @@
 """Describes a series: its percentiles, its tail and its course over time."""
 
+from bisect import bisect_left
 from collections.abc import Sequence
 
 from tailmark.core.percentiles import Distribution, nearest_rank
+from tailmark.core.readings import Readings
 from tailmark.core.report import Series
 from tailmark.core.requests import role_of
 from tailmark.core.result import Check, Stage, TailPoint, TimelinePoint
@@ -18,6 +20,7 @@ STARTUP_STAGES = frozenset(
         "pyscript.init",
         "runtime.fetch",
         "wasm.fetch",
+        "other.fetch",
         "wasm.compile",
         "wheel.fetch",
         "wheel.install",
@@ -53,7 +56,7 @@ def severity(check: Check) -> tuple[int, bool, float]:
 
 def describe_stage(series: Series, checks: list[Check], samples_us: Sequence[int] | None) -> Stage:
     distribution = (
-        Distribution.from_samples(samples_us) if samples_us else Distribution.from_series(series)
+        Readings.of(samples_us).distribution if samples_us else Distribution.from_series(series)
     )
     at_maximum = [
         name
@@ -106,16 +109,25 @@ def describe_stage(series: Series, checks: list[Check], samples_us: Sequence[int
 
 def _tail(distribution: Distribution, trials: int) -> list[TailPoint]:
     """A failed trial is slower than any reading, so it keeps the curve from reaching zero."""
+    last = len(distribution.values_us) - 1
     points: list[TailPoint] = []
-    for value_us, at_or_below in zip(distribution.values_us, distribution.cumulative, strict=True):
-        point = TailPoint(value_us / 1000, 1 - at_or_below / trials)
-        if (
-            not points
-            or value_us == distribution.values_us[-1]
-            or point.share_slower * _TAIL_RESOLUTION <= points[-1].share_slower
+
+    def point_at(at: int) -> TailPoint:
+        return TailPoint(
+            distribution.values_us[at] / 1000, 1 - distribution.cumulative[at] / trials
+        )
+
+    def stands_apart(at: int) -> bool:
+        point = point_at(at)
+        return (
+            point.share_slower * _TAIL_RESOLUTION <= points[-1].share_slower
             or point.latency_ms >= points[-1].latency_ms * _TAIL_RESOLUTION
-        ):
-            points.append(point)
+        )
+
+    at = 0
+    while at <= last:
+        points.append(point_at(at))
+        at = bisect_left(range(last), True, at + 1, key=stands_apart)
     return points
 
 
