@@ -12,11 +12,12 @@ import sys
 from pathlib import Path
 from tailmark.cli.outputs import Outputs
 from tailmark.formats.render.html import notebook_html
-from tests.unit.sample_documents import comparison, full_result
+from tests.unit.sample_documents import comparison, full_result, late_start_ups
 
 folder, text = Path(sys.argv[1]), sys.argv[2]
 Outputs(False, None, None, folder / "result.html").emit(full_result(text))
 Outputs(False, None, None, folder / "comparison.html").emit(comparison(text))
+Outputs(False, None, None, folder / "several.html").emit(late_start_ups())
 (folder / "notebook.html").write_text(notebook_html(full_result(text)), "utf-8-sig")
 `;
 
@@ -78,6 +79,12 @@ test("a comparison draws each interval on its side of no change", async ({ page 
   expect(start).toBeLessThan(zero);
   await expect(page.locator("tr", { hasText: "+154%" }).locator("path")).toHaveCount(1);
   await expectSound(page, trouble);
+});
+
+test("a start-up budget has its verdict where there is no one waterfall", async ({ page }) => {
+  await open(page, "several");
+  await expect(page.locator('tr[data-stage="pyodide.init"]')).toContainText("Fail 3 of 3 missed");
+  await expect(page.locator('[data-kind="pooled_startup"]')).toContainText("first_result");
 });
 
 test("a notebook's frame has the charts", async ({ page }) => {

@@ -22,6 +22,10 @@ def full_result(text="tiny"):
     return judge([report])
 
 
+def late_start_ups():
+    return judge([sample_report(budgets=[Budget("pyodide.init", 1_000_000)]) for _ in range(3)])
+
+
 def comparison(text="inference", **changes):
     stages = [
         StageChange(

@@ -112,6 +112,13 @@ def test_all_of_a_comparison_is_in_each_format(read):
 
 
 @each_format
+def test_several_reports_have_their_start_up_in_one_table(read):
+    reports = [sample_report() for _ in range(3)]
+    reports[0].series[1] = series_from_samples("pyodide.init", [9_000_000])
+    assert re.search(r"pyodide.init 3 2(\.0\d)? s 9 s first_result 3 2.5 s", read(judge(reports)))
+
+
+@each_format
 @each_document
 def test_reported_text_stays_text(read, make):
     text = read(make(MARKUP))
@@ -142,10 +149,12 @@ def test_any_text_survives_markdown(text):
 
 def test_a_comparison_keeps_each_change_on_one_line_of_80_columns():
     document = comparison("a stage with a long name " * 4)
-    document.stages[1].changes[1].upper = 123.456
+    document.stages[1].changes[1].upper = 98.765
+    document.stages[1].changes[0].upper = 1e9
     lines = as_text(document, 80).splitlines()
     assert max(map(len, lines)) <= 80
-    assert any(re.fullmatch(r"  p99 .* \+12,346% +no evidence +not sure", line) for line in lines)
+    assert any(re.fullmatch(r"  p99 .* \+9,877% +no evidence +not sure", line) for line in lines)
+    assert any(re.fullmatch(r"  p50 .* \+18.1% or more +worse +FAIL", line) for line in lines)
 
 
 def test_markdown_fits_a_comment_and_keeps_what_failed():

@@ -10,6 +10,7 @@ const STAGE_TITLES: Record<string, string> = {
   "pyodide.init": "Start Python",
   "runtime.fetch": "Download",
   "wasm.fetch": "Download",
+  "other.fetch": "Download",
   "wasm.compile": "Compile",
   "wheel.fetch": "Download",
   "wheel.install": "Install",

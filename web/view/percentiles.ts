@@ -3,6 +3,7 @@ import { verdictBadge } from "./badge";
 import { type Child, card, element, present } from "./dom";
 import { bound, count, counted, exactDuration, percent, reading } from "./format";
 import { distinction, stageTitle } from "./names";
+import { isInWaterfall } from "./waterfall";
 
 const COLUMNS = [
   ["p50_ms", "Typical", "p50"],
@@ -98,10 +99,16 @@ function footnotes(stages: Stage[]): string {
   ]).join(" ");
 }
 
+/** Start-up is in the waterfall, or for several reports in a section. A verdict is never left out. */
+function isListed(stage: Stage, result: Result): boolean {
+  if (stage.role === "experiment") return false;
+  if (!stage.startup || stage.name === "inference.first") return true;
+  if (stage.checks.length > 0) return !isInWaterfall(stage, result);
+  return result.reports === 1 && result.waterfall.bars.length === 0;
+}
+
 export function drawPercentiles(result: Result): HTMLElement | null {
-  const stages = result.stages.filter(
-    (s) => s.role !== "experiment" && (!s.startup || s.name === "inference.first"),
-  );
+  const stages = result.stages.filter((stage) => isListed(stage, result));
   if (stages.length === 0) return null;
   const heading = (...text: Child[]) => element("th", { scope: "col" }, ...text);
   const head = element(

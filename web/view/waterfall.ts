@@ -1,4 +1,4 @@
-import type { Bar, Result } from "../documents";
+import type { Bar, Result, Stage } from "../documents";
 import { verdictBadge } from "./badge";
 import { type Child, card, definitions, element, present } from "./dom";
 import { factPairs } from "./facts";
@@ -42,15 +42,23 @@ function cells(title: Child[], marks: HTMLElement[], time: string): HTMLElement[
   ];
 }
 
+const hasLabelsOf = (stage: Stage, labels: Bar["labels"]) =>
+  Object.entries(stage.labels).every(([key, value]) => labels[key] === value);
+
+/** Whether the waterfall gives its verdict. One visit's bar cannot speak for several visits. */
+export function isInWaterfall(stage: Stage, { reports, waterfall }: Result): boolean {
+  if (reports > 1 || waterfall.bars.length === 0) return false;
+  if (stage.name === "first_result") return waterfall.first_result_ms !== null;
+  return waterfall.bars.some((bar) => bar.name === stage.name && hasLabelsOf(stage, bar.labels));
+}
+
 /** "On time" or "Late", for a start-up stage that has a budget. */
 function budgetOf(result: Result, name: string, labels: Bar["labels"] | null): Child {
   const stage = result.stages.find(
     (other) =>
-      other.name === name &&
-      other.verdict !== null &&
-      (!labels || Object.entries(other.labels).every(([key, value]) => labels[key] === value)),
+      other.name === name && other.verdict !== null && (!labels || hasLabelsOf(other, labels)),
   );
-  if (!stage || stage.deadline_ms === null) return null;
+  if (!stage || stage.deadline_ms === null || !isInWaterfall(stage, result)) return null;
   const word = verdictBadge(stage.verdict, stage.checks[0]?.once);
   return element(
     "span",

@@ -115,3 +115,10 @@ def format_bound(share: float, side: Literal["lower", "upper"], digits: int = 3)
     rounding = ROUND_CEILING if side == "upper" else ROUND_FLOOR
     bound = Context(max(digits, percent.adjusted() + 1), rounding).plus(percent)
     return f"{bound.normalize():,f}%"
+
+
+def format_change(share: float, side: Literal["lower", "upper"] | None = None) -> str:
+    """With its sign. `side` makes it an end of an interval."""
+    digits = 3 if abs(share) >= 0.1 else 2
+    text = format_bound(share, side, digits) if side else f"{format_figure(share * 100, digits)}%"
+    return f"+{text}" if share > 0 else text if share else "0%"

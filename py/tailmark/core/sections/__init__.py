@@ -15,6 +15,7 @@ from tailmark.core.sections.max_rate import max_rate_sections
 from tailmark.core.sections.memory import memory_section
 from tailmark.core.sections.miss_chance import miss_chance_sections
 from tailmark.core.sections.missed_requests import missed_request_sections
+from tailmark.core.sections.pooled_startup import pooled_startup_section
 from tailmark.core.sections.profile import profile_sections
 from tailmark.core.sections.soak import soak_sections
 from tailmark.core.sections.stage_budget import stage_budget_sections
@@ -27,6 +28,7 @@ _WRITERS: list[Callable[[Evidence], Iterable[Section]]] = [
     emulation_sections,
     candidates_section,
     visits_section,
+    pooled_startup_section,
     downloads_section,
     stage_budget_sections,
     missed_request_sections,

@@ -2,11 +2,11 @@
 
 import math
 from collections.abc import Sequence
-from typing import Literal
 
-from tailmark.core.comparison import Change, Direction, Metric
+from tailmark.core.comparison import Change, Comparison, Direction, Metric, Side
+from tailmark.core.facts import number
 from tailmark.core.result import Verdict
-from tailmark.core.units import format_bound, format_bytes, format_figure, format_ms, format_share
+from tailmark.core.units import format_bytes, format_change, format_ms, format_share
 from tailmark.formats.render.outline import Interval, Style, Styled, Words
 from tailmark.formats.render.words import UNKNOWN
 
@@ -22,61 +22,56 @@ _DIRECTION_STYLES: dict[Direction, Style] = {
     "no evidence": "muted",
 }
 # "inconclusive" would not fit 80 columns; the verdict's sentence says "Not sure" too.
-_GATE_WORDS: dict[Verdict, str] = {"pass": "pass", "fail": "FAIL", "inconclusive": "not sure"}
+GATE_WORDS: dict[Verdict, str] = {"pass": "pass", "fail": "FAIL", "inconclusive": "not sure"}
+# A few rounds give upper ends of billions of percent, which say nothing and fill the line.
+_NO_USEFUL_BOUND = 100
 _AXIS_ENDS_AT_RATIO = 2
 _SMALLEST_MISS_RATE_AXIS = 0.01
 
 
-def change_cells(change: Change) -> list[Words]:
+def change_cells(change: Change, comparison: Comparison) -> list[Words]:
     return [
         METRIC_NAMES[change.metric],
-        _amount(change.metric, change.a),
-        _amount(change.metric, change.b),
+        _amount(change.metric, change.a, comparison.a),
+        _amount(change.metric, change.b, comparison.b),
         _estimate(change),
         _interval(change),
         Styled(change.direction, _DIRECTION_STYLES[change.direction]),
-        Styled(_GATE_WORDS[change.verdict], change.verdict) if change.verdict else "",
+        Styled(GATE_WORDS[change.verdict], change.verdict) if change.verdict else "",
     ]
 
 
-def change_sentence(change: Change, confidence: float) -> str:
-    name, a, b = change_cells(change)[:3]
-    interval = "no interval"
-    if change.lower is not None or change.upper is not None:
-        interval = f"{format_share(confidence)} interval {_interval(change)}"
-    return f"{name}: A {a}, B {b}, change {_estimate(change)} ({interval}): {change.direction}."
+def change_sentence(change: Change, comparison: Comparison) -> str:
+    name, a, b, estimate, interval, *_ = change_cells(change, comparison)
+    return f"{name}: A {a}, B {b}, change {estimate}, interval {interval}: {change.direction}."
 
 
-def _amount(metric: Metric, amount: float | None) -> str:
+def _amount(metric: Metric, amount: float | None, side: Side) -> str:
     if amount is None:
         return UNKNOWN
     if metric == "miss_rate":
         return format_share(amount)
-    return format_bytes(amount) if metric == "bytes" else format_ms(amount)
-
-
-def _digits(share: float) -> int:
-    return 3 if abs(share) >= 0.1 else 2
+    if metric == "bytes":
+        return format_bytes(amount)
+    step_ms = (number(side.conditions, "timer_resolution_us") or 0) / 1000
+    return format_ms(amount, step_ms) if amount or step_ms else "< 1 step"
 
 
 def _estimate(change: Change) -> str:
-    if change.change is None:
-        return UNKNOWN
-    figure = format_figure(abs(change.change) * 100, _digits(change.change))
-    sign = "" if change.change == 0 else "+" if change.change > 0 else "-"
-    return sign + figure + (" pt" if change.metric == "miss_rate" else "%")
+    return UNKNOWN if change.change is None else _in_unit(format_change(change.change), change)
 
 
 def _interval(change: Change) -> str:
-    def end(share: float | None, side: Literal["lower", "upper"]) -> str:
-        return (
-            "?" if share is None else "+" * (share > 0) + format_bound(share, side, _digits(share))
-        )
-
     if change.lower is None and change.upper is None:
         return UNKNOWN
-    ends = f"{end(change.lower, 'lower')} to {end(change.upper, 'upper')}"
-    return f"{ends.replace('%', '')} pt" if change.metric == "miss_rate" else ends
+    lower = "?" if change.lower is None else format_change(change.lower, "lower")
+    if change.upper is None or change.upper >= _NO_USEFUL_BOUND:
+        return f"{_in_unit(lower, change)} or more"
+    return _in_unit(f"{lower} to {format_change(change.upper, 'upper')}", change)
+
+
+def _in_unit(percentages: str, change: Change) -> str:
+    return f"{percentages.replace('%', '')} pt" if change.metric == "miss_rate" else percentages
 
 
 class Axes:

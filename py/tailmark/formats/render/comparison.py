@@ -4,7 +4,7 @@ from collections import Counter
 
 from tailmark.core.comparison import Comparison, Side, StageChange
 from tailmark.core.units import format_share
-from tailmark.formats.render.changes import Axes, change_cells
+from tailmark.formats.render.changes import GATE_WORDS, Axes, change_cells
 from tailmark.formats.render.outcome import outcome
 from tailmark.formats.render.outline import (
     Block,
@@ -51,14 +51,21 @@ def named_stages(comparison: Comparison) -> list[tuple[str, StageChange]]:
     ]
 
 
+def has_a_gap(stage: StageChange) -> bool:
+    """None of its changes is why it is inconclusive: B lacks readings of it, or their sizes."""
+    return stage.verdict == "inconclusive" and stage.verdict not in {
+        change.verdict for change in stage.changes
+    }
+
+
 def _sides(comparison: Comparison) -> Part:
     def side(letter: str, one: Side) -> Block:
         return line(Styled(f"{letter}:", "strong"), f"{one.name} ({counted(one.rounds, one.unit)})")
 
-    order = "alternated on one machine" if comparison.paired else "were not run in pairs"
-    method = (
-        f"The rounds {order}. Changes are from A to B; the threshold is "
-        f"{format_share(comparison.threshold)}."
+    threshold, confidence = map(format_share, (comparison.threshold, comparison.confidence))
+    method = "The rounds alternated on one machine. " * comparison.paired + (
+        f"Changes are from A to B, and the threshold is {threshold}. "
+        f"All the intervals hold together with {confidence} confidence."
     )
     blocks = [side("A", comparison.a), side("B", comparison.b), line(Styled(method, "muted"))]
     return Part("", blocks, essential=True)
@@ -71,10 +78,14 @@ def _changes(
     if not changes:
         return Part(title, [])
     axes = Axes(changes, comparison.threshold)
-    headings = ["Figure", "A", "B", "Change", f"{format_share(comparison.confidence)} interval"]
+    headings = ["Figure", "A", "B", "Change", "Interval"]
     headings += ["Evidence", "Gate"] if any(one.verdict for one in changes) else ["Evidence"]
     rows = [
-        Row(change_cells(change)[: len(headings)], group=name, interval=axes.interval(change))
+        Row(
+            change_cells(change, comparison)[: len(headings)],
+            group=f"{name}: {GATE_WORDS['inconclusive']}" if has_a_gap(stage) else name,
+            interval=axes.interval(change),
+        )
         for name, stage in stages
         for change in stage.changes
     ]

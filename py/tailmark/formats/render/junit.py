@@ -15,7 +15,7 @@ from tailmark.core.result import ByteCheck, Result, Verdict
 from tailmark.core.sentences import name_of_downloads
 from tailmark.core.units import format_bytes, format_ms, format_share
 from tailmark.formats.render.changes import METRIC_NAMES, change_sentence
-from tailmark.formats.render.comparison import named_stages
+from tailmark.formats.render.comparison import has_a_gap, named_stages
 from tailmark.formats.render.outcome import Document, exit_code
 from tailmark.formats.render.result import check_line
 from tailmark.formats.render.words import counted, printable, short_name
@@ -105,8 +105,10 @@ def _size_words(check: ByteCheck) -> str:
 
 def _changes(comparison: Comparison) -> Iterator[_Case]:
     for name, stage in named_stages(comparison):
+        if has_a_gap(stage):
+            yield _Case("change", name, "inconclusive", "inconclusive: B's data on it has gaps.")
         for change in stage.changes:
             if change.verdict:
-                message = f"{change.verdict}: {change_sentence(change, comparison.confidence)}"
+                message = f"{change.verdict}: {change_sentence(change, comparison)}"
                 title = f"{name} {METRIC_NAMES[change.metric]}"
                 yield _Case("change", title, change.verdict, message)

@@ -18,8 +18,9 @@ _ONLY_MAXIMUM = "* Too few trials for this percentile: it is only the maximum se
 
 
 def percentiles_part(result: Result) -> Part:
-    # Several reports have no one waterfall, so their start-up stages are listed here.
-    stages = [one for one in result.stages if not (one.startup and result.waterfall.bars)]
+    # One report without a waterfall is an imported file, whose stages may have any name.
+    startup_is_elsewhere = result.waterfall.bars or result.reports > 1
+    stages = [one for one in result.stages if not (one.startup and startup_is_elsewhere)]
     stages = [one for one in stages if one.role != "experiment"]  # their sections show them
     by_labels: dict[str, list[Stage]] = {}
     for stage in stages:

@@ -13,7 +13,7 @@ from tailmark.formats.render.words import labelled, spell_labels
 
 def result_outline(result: Result) -> Outline:
     step_ms = result.clock_step_ms
-    figures = [startup_part(result.waterfall, step_ms), percentiles_part(result)]
+    figures = [startup_part(result), percentiles_part(result)]
     sections = [section_part(section, step_ms) for section in result.sections]
     budgets, candidates = _budgets(result), _candidates(result.candidates)
     failures, findings = _failures(result.failures), findings_part(result.findings)

@@ -1,7 +1,7 @@
 """The start-up waterfall as a table."""
 
 from tailmark.core.report import Span
-from tailmark.core.result import Bar, Waterfall
+from tailmark.core.result import Bar, Result
 from tailmark.core.units import format_ms
 from tailmark.core.waterfall import unaccounted_us
 from tailmark.formats.render.outline import Part, Row, Styled, Table, line
@@ -13,10 +13,11 @@ _PARENT_LABELS = ("model", "backend")
 _OVERLAP = "Stages may overlap, or come after the first result: they do not add up."
 
 
-def startup_part(waterfall: Waterfall, clock_step_ms: float) -> Part:
+def startup_part(result: Result) -> Part:
     def duration(duration_ms: float | None) -> str:
-        return UNKNOWN if duration_ms is None else format_ms(duration_ms, clock_step_ms)
+        return UNKNOWN if duration_ms is None else format_ms(duration_ms, result.clock_step_ms)
 
+    waterfall = result.waterfall
     if not waterfall.bars:
         return Part("Start-up", [])
     rows = [
