@@ -1,11 +1,12 @@
 """Tailmark: is this in-browser Python or ML feature on time on the devices people have?"""
 
 __version__ = "0.1.0"
-__all__ = ["stage", "summary"]
+__all__ = ["analyze", "stage", "summary"]
 
 # A host app pays for this import at start-up, so it loads nothing: not even `typing`.
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from tailmark.browser.analyze import analyze
     from tailmark.browser.stage import stage
     from tailmark.browser.summary import summary
 else:

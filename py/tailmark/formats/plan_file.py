@@ -9,15 +9,27 @@ from tailmark.core.errors import PlanError
 from tailmark.core.plan import Plan
 from tailmark.core.plan_document import read_plan
 from tailmark.formats.text import decode_text
+from tailmark.formats.toml_lines import line_of_key
 
 _LARGEST_BYTES = 1 << 20
 
 
 def read_plan_file(path: Path | None, flags: Mapping[str, str]) -> Plan:
-    return read_plan({} if path is None else _document(path), flags)
+    return read_plan({}, flags) if path is None else read_plan_document(path, flags)[0]
 
 
-def _document(path: Path) -> dict[str, object]:
+def read_plan_document(path: Path, flags: Mapping[str, str]) -> tuple[Plan, dict[str, object]]:
+    """The plan, and what its author wrote."""
+    text = _text(path)
+    document = _document(text, path)
+    try:
+        return read_plan(document, flags), document
+    except PlanError as error:
+        line = line_of_key(text, str(error))
+        raise PlanError(f"{path}, line {line}: {error}") if line else error from None
+
+
+def _text(path: Path) -> str:
     if path.suffix.lower() == ".onnx":
         raise PlanError(f"{path} is a model, not a plan. Measure it with --model {path}.")
     try:
@@ -27,7 +39,10 @@ def _document(path: Path) -> dict[str, object]:
         raise PlanError(f"Cannot read the plan {path}: {error.strerror}. Check the path.") from None
     if len(data) > _LARGEST_BYTES:
         raise PlanError(f"{path} is over 1 MiB, which no plan is. Give a TOML file.")
-    text = decode_text(data, str(path))
+    return decode_text(data, str(path))
+
+
+def _document(text: str, path: Path) -> dict[str, object]:
     try:
         return tomllib.loads(text)
     except (ValueError, RecursionError) as error:

@@ -2,8 +2,10 @@
 
 import gzip
 import io
+import sys
 import zlib
 from pathlib import Path
+from typing import BinaryIO
 
 from tailmark.core.errors import TailmarkError
 
@@ -14,10 +16,12 @@ _BLOCK_BYTES = 1 << 22
 def read_file(path: Path) -> bytes:
     """Also from a pipe, whose size is not known beforehand."""
     try:
+        if str(path) == "-":
+            return read_within(sys.stdin.buffer, "stdin", MOST_BYTES)
         if path.stat().st_size > MOST_BYTES:
             raise _too_large(str(path), MOST_BYTES)
         with path.open("rb") as file:
-            return read_within(file, str(path), MOST_BYTES)
+            return file.read() if path.is_file() else read_within(file, str(path), MOST_BYTES)
     except OSError as error:
         raise TailmarkError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
 
@@ -37,7 +41,7 @@ def unpacked(data: bytes, name: str, most_bytes: int = MOST_BYTES) -> bytes:
     return data
 
 
-def read_within(file: io.BufferedIOBase, name: str, most_bytes: int) -> bytes:
+def read_within(file: BinaryIO | gzip.GzipFile, name: str, most_bytes: int) -> bytes:
     kept = io.BytesIO()
     while block := file.read(_BLOCK_BYTES):
         kept.write(block)

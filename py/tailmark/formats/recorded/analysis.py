@@ -1,0 +1,76 @@
+"""Files in, a result out: the one analysis behind the command, the page and the notebook."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from tailmark.core.errors import TailmarkError
+from tailmark.core.judge import judge
+from tailmark.core.report import Report
+from tailmark.core.result import Result
+from tailmark.formats.plan_file import read_plan_document
+from tailmark.formats.recorded.budgets import Budgets, StageNames, plan_budgets, settle_budgets
+from tailmark.formats.recorded.columns import Columns, best_columns
+from tailmark.formats.recorded.detect import Content, read_content, text_of
+from tailmark.formats.recorded.options import Options
+from tailmark.formats.recorded.pooling import check_alike, pooled_recording
+from tailmark.formats.recorded.recording import Recording
+from tailmark.formats.recorded.to_report import to_report
+from tailmark.formats.unpack import read_file
+
+
+def read_paths(paths: Iterable[Path], options: Options) -> list[tuple[str, Content]]:
+    """A file that is named twice counts once: it is no more evidence."""
+    distinct = {path.resolve(): path for path in paths}.values()
+    return [(str(path), _read_path(path, options)) for path in distinct]
+
+
+def _read_path(path: Path, options: Options) -> Content:
+    # In two steps, so that the bytes are freed before the text is read.
+    text = text_of(read_file(path), str(path), options)
+    return read_content(text, str(path), options, best_columns())
+
+
+def read_bytes(data: bytes, name: str, options: Options) -> Content:
+    return read_content(text_of(data, name, options), name, options, best_columns())
+
+
+def read_plan_budgets(path: Path | None) -> Budgets | None:
+    return None if path is None else plan_budgets(*read_plan_document(path, {}), str(path))
+
+
+def analyze_contents(
+    files: Sequence[tuple[str, Content]],
+    options: Options,
+    plan: Budgets | None = None,
+    columns: Columns | None = None,
+) -> tuple[Result, list[Report]]:
+    recordings = [(name, one) for name, one in files if isinstance(one, Recording)]
+    saved = [(name, one) for name, one in files if not isinstance(one, Recording)]
+    if recordings and saved:
+        raise TailmarkError(
+            f"{saved[0][0]} holds Tailmark's reports, and {recordings[0][0]} "
+            f"{recordings[0][1].kind}. Analyze them apart."
+        )
+    if saved:
+        return _judge_saved(saved, options, plan)
+    recording = pooled_recording(recordings, options)
+    names = StageNames([*dict.fromkeys(one.name for one in recording.stages)], recording.aliases)
+    budgets = settle_budgets(plan or Budgets(), names, options)
+    report, samples = to_report(recording, budgets, columns or best_columns())
+    report.byte_budgets = plan.byte_budgets if plan else None
+    result = judge([report], samples_us=samples)
+    result.notes[:0] = dict.fromkeys(recording.notes)
+    return result, [report]
+
+
+def _judge_saved(
+    files: Sequence[tuple[str, list[Report]]], options: Options, plan: Budgets | None
+) -> tuple[Result, list[Report]]:
+    notes = check_alike(files)
+    reports = [report for _, some in files for report in some]
+    own = {repr(budget): budget for report in reports for budget in report.budgets}
+    names = StageNames([*dict.fromkeys(one.name for each in reports for one in each.series)], {})
+    budgets = settle_budgets(plan or Budgets([*own.values()]), names, options)
+    result = judge(reports, budgets, byte_budgets=plan.byte_budgets if plan else None)
+    result.notes[:0] = notes
+    return result, reports

@@ -1,0 +1,111 @@
+"""Tells a file's kind by its content, and reads it."""
+
+import json
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import chain
+
+from tailmark.core.errors import TailmarkError
+from tailmark.core.report import Report
+from tailmark.formats.json_text import END, json_items, json_values, value_at
+from tailmark.formats.recorded.chrome_trace import read_chrome_trace
+from tailmark.formats.recorded.columns import Columns
+from tailmark.formats.recorded.entries import read_entries
+from tailmark.formats.recorded.events import Event, events_in
+from tailmark.formats.recorded.layout import KINDS
+from tailmark.formats.recorded.memory_table import read_memory_table
+from tailmark.formats.recorded.options import Options
+from tailmark.formats.recorded.ort_profile import read_ort_profile
+from tailmark.formats.recorded.recording import Recording
+from tailmark.formats.recorded.table_stages import table_recording
+from tailmark.formats.recorded.text_table import read_text_table
+from tailmark.formats.saved_reports import (
+    is_csv_export,
+    is_report,
+    reports_from_csv,
+    reports_from_json,
+)
+from tailmark.formats.text import decode_text
+from tailmark.formats.unpack import unpacked
+
+Content = Recording | list[Report]
+
+_TOP_CHARACTERS = 1 << 20
+# A title such as "[ms]" or "[run 3]" is no JSON.
+_JSON = re.compile(r'\s*(\{\s*["}]|\[\s*([{\]]|(null|-?\d[\d.eE+-]*|"[^"\n]*")\s*(,|\]\s*$)))')
+_ORT_CATEGORY = re.compile(r'"cat"\s*:\s*"(Session|Node)"')
+_ORT_NAME = re.compile(r'"(model_run|model_loading_\w+|session_initialization|[^"]*_kernel_time)"')
+_TRACE_EVENTS = re.compile(r'"traceEvents"\s*:\s*\[')
+_QUOTED = re.compile(r"""\s*(['"`])(\[\s*\{.*\])\1\s*""", re.DOTALL)
+
+
+def text_of(data: bytes, name: str, options: Options) -> str:
+    return decode_text(unpacked(data, name, options.most_bytes), name)
+
+
+def read_content(text: str, name: str, options: Options, columns: Columns) -> Content:
+    text = _unquoted(text)
+    top = text[:_TOP_CHARACTERS]
+    if "{" in top and _ORT_CATEGORY.search(top) and _ORT_NAME.search(top):
+        return _in_own_unit(read_ort_profile(text, name), name, "us", options)
+    if found := _JSON.match(top):
+        return _read_json(text, found.start(1), name, options, columns)
+    if is_csv_export(text):
+        return reports_from_csv(text, name)
+    return table_recording(read_text_table(text, name, options, columns), columns)
+
+
+def _unquoted(text: str) -> str:
+    """A console shows a string within quotes, and they are copied with it."""
+    found = _QUOTED.fullmatch(text)
+    if found and found[1] == '"':
+        with suppress(ValueError):
+            return str(json.loads(text))
+    return found[2] if found else text
+
+
+def _read_json(text: str, start: int, name: str, options: Options, columns: Columns) -> Content:
+    if text[start] == "{" and (found := _TRACE_EVENTS.search(text)):
+        events = events_in(text, found.end() - 1, name)
+        return _in_own_unit(read_chrome_trace(events, name, options), name, "us", options)
+    is_array = text[start] == "["
+    items = json_items(text, start, name) if is_array else json_values(text, name)
+    first = next((item for _, item in items if item != {}), END)
+    if first is END:
+        raise TailmarkError(f"{name} is empty. {KINDS}")
+    keys = first.keys() if isinstance(first, dict) else set()
+    if is_report(first) or {"verdict", "stages"} <= keys:
+        return reports_from_json(json_values(text, name), name)
+    if "entryType" in keys:
+        events = events_in(text, start, name) if is_array else _on_lines(text, start, name)
+        return _in_own_unit(read_entries(events, name, options.stage), name, "ms", options)
+    if "ph" in keys:
+        # The format lets a writer that was cut off leave its array open.
+        events = events_in(text, start, name, True) if is_array else _on_lines(text, start, name)
+        return _in_own_unit(read_chrome_trace(events, name, options), name, "us", options)
+    if is_array and not isinstance(first, dict | list):
+        values = chain.from_iterable(_arrays(text, name))
+        return table_recording(read_memory_table({"": [*values]}, name, options, columns), columns)
+    raise TailmarkError(f"{name} is JSON of a kind that Tailmark does not know. {KINDS}")
+
+
+def _arrays(text: str, name: str) -> Iterator[list[object]]:
+    return (value if isinstance(value, list) else [value] for _, value in json_values(text, name))
+
+
+def _on_lines(text: str, start: int, name: str) -> Iterator[Event]:
+    while start >= 0:
+        value, end = value_at(text, start, name)
+        assert isinstance(value, dict)
+        yield Event(value, text, start, name)
+        start = text.find("{", end)
+
+
+def _in_own_unit(recording: Recording, name: str, unit: str, options: Options) -> Recording:
+    if options.given_unit not in (None, unit):
+        raise TailmarkError(
+            f"{name} holds {recording.kind}, whose times are always in {unit}, and "
+            f"{options.spell('unit')} says {options.given_unit}. Leave that out."
+        )
+    return recording

@@ -1,0 +1,175 @@
+"""Finds the delimiter, the header and the rows among a title, comments and a footer."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import islice, pairwise
+
+from tailmark.core.errors import TailmarkError
+from tailmark.formats.recorded.cells import is_number, unit_named
+from tailmark.formats.recorded.headings import UNNAMED, Heading, read_heading
+
+Row = tuple[int, list[str]]
+
+# For a lone column, whose commas are decimal ones.
+NO_DELIMITER = "\x1f"
+SAMPLE_ROWS = 300
+_TOP_CHARACTERS = 1 << 18
+_MOST_ROWS_ABOVE_HEADER = 50
+KINDS = (
+    "Tailmark reads its own reports, a column of numbers, CSV or TSV with a header, performance "
+    "entries, Chrome traces and ONNX Runtime profiles."
+)
+
+
+@dataclass(slots=True)
+class Layout:
+    delimiter: str
+    headings: list[Heading]
+    header: list[str]  # as written; joined files repeat it
+    first_line: int  # of the rows
+    sample: list[list[str]]
+    notes: list[str] = field(default_factory=list)
+
+
+def rows_in(text: str, delimiter: str, name: str, first_line: int = 1) -> Iterator[Row]:
+    """Each row that is not blank, with its line."""
+    reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
+    line, quoted = first_line, '"' in text
+    try:
+        for row in reader:
+            cells = [cell.strip() for cell in row]
+            if quoted:
+                cells = [_unwrapped(cell, len(cells), delimiter) for cell in cells]
+            if any(cells):
+                yield line, cells
+            line = first_line + reader.line_num
+    except csv.Error as error:
+        raise TailmarkError(f"{name}, line {line}: {error}. Look for a stray quote.") from None
+
+
+def _unwrapped(cell: str, width: int, delimiter: str) -> str:
+    # An unclosed quote swallows the rows that follow, and their readings with them.
+    later = cell.split("\n")[1:]
+    if any(line.count(delimiter) >= max(1, width - 1) and re.search(r"\d", line) for line in later):
+        raise csv.Error("a quoted cell runs on into the next rows")
+    return cell[2:-1] if cell.startswith('="') and cell.endswith('"') else cell
+
+
+def is_comment(cells: list[str]) -> bool:
+    return cells[0].startswith(("# ", "##", "// "))
+
+
+def find_layout(text: str, name: str) -> Layout:
+    top = text if len(text) <= _TOP_CHARACTERS else text[: text.rfind("\n", 0, _TOP_CHARACTERS)]
+    top = "".join(islice(io.StringIO(top[:_TOP_CHARACTERS]), SAMPLE_ROWS))
+    for delimiter in ("\t", ";", "|", ","):
+        rows = _top_rows(top, delimiter, name)
+        if _usual([len(cells) for cells in _data(rows)]) > 1:
+            break
+    else:
+        delimiter = NO_DELIMITER
+    if delimiter == "," and _has_decimal_commas(rows):
+        delimiter = NO_DELIMITER
+    rows = list(rows_in(top, delimiter, name))
+    if not rows:
+        raise TailmarkError(f"{name} is empty. {KINDS}")
+    at = _header_position(rows)
+    if at is not None:
+        return _under_header(rows[at], rows[at + 1 :], delimiter)
+    data = _data(rows)
+    if not data:
+        raise TailmarkError(f"{name} holds no durations. {KINDS}")
+    if any(any(cells[1:]) for cells in data):
+        raise TailmarkError(
+            f"{name} has several columns and no header. Add a first row that names them, such as "
+            "id,latency_ms."
+        )
+    layout = Layout(delimiter, [Heading("", UNNAMED, None)], [], 1, data)
+    if delimiter == NO_DELIMITER and any("," in cells[0] for cells in data):
+        layout.notes.append("With no header, each line was read as one number, comma and all.")
+    return layout
+
+
+def _top_rows(top: str, delimiter: str, name: str) -> list[Row]:
+    """What is wrong under the wrong delimiter does not matter."""
+    rows: list[Row] = []
+    try:
+        rows += rows_in(top, delimiter, name)
+    except TailmarkError:
+        if delimiter == ",":
+            raise
+    return rows
+
+
+def _is_data(cells: list[str]) -> bool:
+    return not is_comment(cells) and any(map(is_number, cells))
+
+
+def _data(rows: list[Row]) -> list[list[str]]:
+    return [cells for _, cells in rows if _is_data(cells)]
+
+
+def _usual(counts: list[int]) -> int:
+    return max(Counter(counts).items(), key=lambda pair: pair[::-1], default=(0, 0))[0]
+
+
+def _filled(cells: list[str]) -> int:
+    return sum(map(bool, cells))
+
+
+def _has_decimal_commas(rows: list[Row]) -> bool:
+    """Whether 7,8 is one number. It is two under two headings, or where the 7 counts the rows."""
+    data = _data(rows)
+    if not all(is_number(",".join(cells)) or len(cells) == 1 for cells in data):
+        return False
+    if not all(re.fullmatch(r"\d+(e.\d+)?\D*", cells[-1], re.I) for cells in data if cells[1:]):
+        return False
+    at = _header_position(rows)
+    if at is not None:
+        header = rows[at][1]
+        return len(header) == 1 or (len(header) == 2 and unit_named(header[1]) is not None) > (
+            read_heading(header[0]).is_no_duration or read_heading(header[0]).is_timestamp
+        )
+    firsts = [int(cells[0]) for cells in data if cells[0].isdecimal()]
+    return len(firsts) < 3 or any(later <= first for first, later in pairwise(firsts))
+
+
+def _header_position(rows: list[Row]) -> int | None:
+    """The row above the readings that is most like a header: a bad first value must not be one."""
+    width = _usual([_filled(cells) for cells in _data(rows)])
+    best: tuple[bool, bool, int, int] | None = None
+    past_numbers = False
+    for at, (_, cells) in enumerate(rows[:_MOST_ROWS_ABOVE_HEADER]):
+        if _is_data(cells):
+            # A title may have rows such as "Trials,1000".
+            if is_number(cells[0]) or (best and best[0] and best[2]):
+                break
+            past_numbers = True
+            continue
+        known = sum(read_heading(cell).is_known for cell in cells)
+        is_units = best and all(_unit_cell(cell) for cell in cells if cell)
+        if (known or not (past_numbers or is_comment(cells))) and not (is_units and width > 1):
+            fits = _filled(cells) >= max(width - (not cells[0]), 1)
+            rank = (fits, not is_comment(cells), known, at)
+            best = max(best, rank) if best else rank
+    return best[-1] if best else None
+
+
+def _unit_cell(cell: str) -> str | None:
+    return unit_named(cell.strip("()[]"))
+
+
+def _under_header(header: Row, rows: list[Row], delimiter: str) -> Layout:
+    line, cells = header
+    headings = [read_heading(cell) for cell in cells]
+    if rows and all(_unit_cell(cell) for cell in rows[0][1] if cell):
+        line, units = rows.pop(0)
+        for at, (heading, cell) in enumerate(zip(headings, units, strict=False)):
+            headings[at] = Heading(heading.text, heading.name, _unit_cell(cell) or heading.unit)
+    first_line = rows[0][0] if rows else line + 1 + "".join(cells).count("\n")
+    sample = [row for _, row in rows if row != cells and not is_comment(row)]
+    return Layout(delimiter, headings, cells, first_line, sample)

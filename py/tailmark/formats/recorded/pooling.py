@@ -1,0 +1,71 @@
+"""Which files may be judged as one. Whatever is pooled is said to be."""
+
+from collections.abc import Sequence
+
+from tailmark.core.errors import TailmarkError
+from tailmark.core.report import Report
+from tailmark.formats.recorded.options import Options
+from tailmark.formats.recorded.recording import LONGEST_NAME, Recording, listed
+from tailmark.formats.recorded.roles import BY_FILE
+
+_APART = "Pooled, they would describe neither. Analyze them apart, or use `tailmark compare`."
+
+
+def pooled_recording(files: Sequence[tuple[str, Recording]], options: Options) -> Recording:
+    (first_name, first), *others = files
+    if not others:
+        return first
+    pooled = Recording(first.kind)
+    apart = BY_FILE in options.by or not first.may_pool
+    for name, recording in files:
+        if recording.kind != first.kind:
+            raise TailmarkError(
+                f"{first_name} holds {first.kind}, and {name} {recording.kind}. {_APART}"
+            )
+        for stage in recording.stages:
+            stage.bars = []  # each file has a clock of its own
+            if apart:
+                stage.labels = {BY_FILE: name[-LONGEST_NAME:], **stage.labels}
+        pooled.stages += recording.stages
+        pooled.requests += recording.requests
+        pooled.aliases |= recording.aliases
+    for name, recording in files:
+        shared = [note for note in recording.notes if all(note in one.notes for _, one in files)]
+        # A count must not be taken for that of all files.
+        pooled.notes += [
+            note if note in shared and not any(map(str.isdigit, note)) else f"{name}: {note}"
+            for note in recording.notes
+        ]
+    if not apart:
+        pooled.notes.append(
+            f"Stages of one name are pooled over {listed(name for name, _ in files)}. If those "
+            "differ in model, settings or cold and warm, analyze them apart"
+            + (", or with --by file." if options.spelling.startswith("--") else ".")
+        )
+    return pooled
+
+
+def check_alike(files: Sequence[tuple[str, list[Report]]]) -> list[str]:
+    """Refuses reports of different things, and gives notes on lesser differences."""
+    named = [(name, report) for name, reports in files for report in reports]
+    first_name, first = named[0]
+    for name, report in named:
+        both = f"{first_name} and {name} hold" if name != first_name else f"{name} holds"
+        if report.workload_key != first.workload_key:
+            raise TailmarkError(
+                f"{both} reports of different workloads: their models, inputs, backends or load "
+                f"differ (workload_key {first.workload_key} and {report.workload_key}). {_APART}"
+            )
+        if report.app != first.app:
+            raise TailmarkError(
+                f"{both} reports of the apps {first.app} and {report.app}. {_APART}"
+            )
+    notes = []
+    if len(releases := {report.release or "unnamed" for _, report in named}) > 1:
+        notes.append(f"The reports are pooled over the releases {listed(sorted(releases))}.")
+    if len(devices := {report.device_id for _, report in named} - {None}) > 1:
+        notes.append(
+            f"The reports are pooled over {len(devices):,} device ids, and a fast or busy device "
+            "weighs more. `tailmark fleet` counts devices."
+        )
+    return notes

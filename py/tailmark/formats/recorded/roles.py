@@ -1,0 +1,199 @@
+"""Decides what each column of a table is, from its heading and its first cells."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+from tailmark.core.errors import TailmarkError
+from tailmark.core.table import did_you_mean
+from tailmark.formats.recorded import headings as names
+from tailmark.formats.recorded.cells import NANOSECONDS, is_number, unit_in
+from tailmark.formats.recorded.headings import Heading, gist, words_of
+from tailmark.formats.recorded.options import Options, UnitNeeded
+from tailmark.formats.recorded.recording import listed
+
+BY_FILE = "file"
+_STATES = {
+    "cold",
+    "warm",
+    "hot",
+    "warmup",
+    "warm up",
+    "steady",
+    "first",
+    "cold start",
+    "warm start",
+}
+# These head a clock as often as a duration.
+_CLOCKS = ("time", "t", "elapsed", "elapsed time", "clock", "wall time", "seconds")
+_YEAR_NS = 365 * 24 * 3600 * 10**9
+_NO_UNIT = "no unit"
+
+
+@dataclass(slots=True)
+class Roles:
+    """Columns by position."""
+
+    headings: Sequence[Heading]
+    units: dict[int, str | None] = field(default_factory=dict)  # of the durations
+    stage: int | None = None
+    request: int | None = None
+    labels: dict[int, str] = field(default_factory=dict)
+    left_out: dict[int, str] = field(default_factory=dict)  # and why
+
+    def title(self, at: int) -> str:
+        return self.headings[at].text or f"column {at + 1}"
+
+    def notes(self) -> list[str]:
+        named = [f"{self.title(at)} ({why})" for at, why in sorted(self.left_out.items()) if why]
+        return [f"Columns left out: {', '.join(named)}."] if named else []
+
+
+def unit_needed(where: str, options: Options) -> UnitNeeded:
+    return UnitNeeded(
+        f"{where} has no unit, and Tailmark does not guess one. Give it with "
+        f"{options.spell('unit')} ({', '.join(NANOSECONDS)}), or in the header, as in latency_ms."
+    )
+
+
+def assign_roles(
+    headings: Sequence[Heading], samples: Sequence[list[str]], name: str, options: Options
+) -> Roles:
+    """`samples` holds each column's first cells that are not empty."""
+    roles, unit = Roles(headings), options.given_unit
+    chosen = [_position(one, headings, name) for one in options.columns]
+    split = [_position(one, headings, name) for one in options.by if one != BY_FILE]
+    for at, (heading, cells) in enumerate(zip(headings, samples, strict=True)):
+        if at in chosen:
+            roles.units[at] = heading.unit or unit
+        elif at in split or _is_label(heading, cells):
+            roles.labels[at] = names.LABELS.get(heading.words, heading.name)
+        elif roles.stage is None and _names_stages(heading, cells, headings):
+            roles.stage = at
+        elif not heading.name and not cells:
+            roles.left_out[at] = ""
+        elif why := _why_not(heading, cells, unit, len(headings)) or ("not chosen" * bool(chosen)):
+            roles.left_out[at] = why
+        else:
+            roles.units[at] = heading.unit or unit
+    for at in [at for at in roles.units if at not in chosen]:
+        if len(roles.units) > 1 and _is_clock(headings[at], samples[at]):
+            del roles.units[at]
+            roles.left_out[at] = "timestamps"
+    _settle_units(roles, samples, chosen, name, options)
+    _settle_stage_column(roles)
+    seen: dict[str, int] = {}
+    for at in roles.units:
+        if seen.setdefault(headings[at].name, at) != at:
+            raise TailmarkError(
+                f"{name} has two columns for {headings[at].name!r}. Rename or remove one."
+            )
+    return roles
+
+
+def _position(wanted: str, headings: Sequence[Heading], name: str) -> int:
+    for at, heading in enumerate(headings):
+        if words_of(wanted) in (words_of(heading.text), heading.words):
+            return at
+    texts = [heading.text for heading in headings if heading.text]
+    raise TailmarkError(
+        f"{name} has no column {wanted!r}.{did_you_mean(wanted, texts)} "
+        f"It has: {listed(texts) or 'one, with no header'}."
+    )
+
+
+def _is_label(heading: Heading, cells: list[str]) -> bool:
+    if heading.unit or not cells:
+        return False
+    if heading.words in ("cold", "warm", "warmup", "cache") and any(map(is_number, cells)):
+        return set(cells) <= {"0", "1"}
+    return heading.words in names.LABELS or all(words_of(cell) in _STATES for cell in set(cells))
+
+
+def _names_stages(heading: Heading, cells: list[str], headings: Sequence[Heading]) -> bool:
+    if heading.unit or not cells or len(headings) < 2:
+        return False
+    is_text = not all(map(is_number, cells))
+    if heading.words in names.STAGE_NAMES:
+        return is_text or heading.words == "stage"
+    better = any(other.words in names.STAGE_NAMES for other in headings)
+    repeats = len(set(cells)) * 2 <= len(cells)
+    return heading.words in names.MAYBE_STAGE_NAMES and is_text and repeats and not better
+
+
+def _why_not(heading: Heading, cells: list[str], unit: str | None, width: int) -> str:
+    """Why it holds no durations, if it does not."""
+    if heading.is_timestamp:
+        return "timestamps"
+    numbers = sum(map(is_number, cells))
+    if not heading.unit and any(map(unit_in, cells)) and numbers * 2 >= len(cells):
+        return ""
+    if heading.is_no_duration and (width > 1 or heading.unit or heading.words in ("id", "index")):
+        return "not durations"
+    if width > 1 and cells and all(_is_date(cell, heading.unit or unit) for cell in cells):
+        return "timestamps"
+    if heading.words in _CLOCKS and width > 1 and cells and not numbers:
+        return "timestamps"
+    if heading.unit or heading.names_a_duration or width == 1:
+        return ""
+    return "text" if numbers * 2 < len(cells) else "" if cells or unit else "empty"
+
+
+def _amount(cell: str) -> float:
+    with suppress(ValueError):
+        return float(cell.replace(",", "."))
+    return float("nan")
+
+
+def _is_date(cell: str, unit: str | None) -> bool:
+    """A time since 1970."""
+    return _amount(cell) * NANOSECONDS[unit or "ms"] > _YEAR_NS
+
+
+def _is_clock(heading: Heading, cells: list[str]) -> bool:
+    amounts = list(map(_amount, cells))
+    return heading.words in _CLOCKS and amounts == sorted(amounts) and amounts[:1] < amounts[-1:]
+
+
+def _settle_units(
+    roles: Roles, samples: Sequence[list[str]], chosen: list[int], name: str, options: Options
+) -> None:
+    headings, unit = roles.headings, options.given_unit
+    bare = [at for at, own in roles.units.items() if not (own or any(map(unit_in, samples[at])))]
+    for at in bare:
+        # Leaving out what may be the total would flatter.
+        needed = headings[at].names_a_duration and headings[at].words not in _CLOCKS
+        if needed or at in chosen or len(bare) == len(roles.units):
+            subject = f"{name}: the column {headings[at].text!r}" if headings[at].text else name
+            raise unit_needed(subject, options)
+    for at in bare:
+        del roles.units[at]
+        roles.left_out[at] = _NO_UNIT
+    if not roles.units:
+        raise TailmarkError(
+            f"{name} has no column of durations. {''.join(roles.notes())} Name one with its unit, "
+            "as in latency_ms."
+        )
+    if unit and all(headings[at].unit for at in roles.units):
+        for at in (at for at in roles.units if headings[at].unit != unit):
+            raise TailmarkError(
+                f"{name}: the header {headings[at].text!r} says {headings[at].unit}, and "
+                f"{options.spell('unit')} says {unit}. Leave that out, or correct the header."
+            )
+
+
+def _settle_stage_column(roles: Roles) -> None:
+    """A row for each stage has one duration. Beside several, the stage only tells rows apart."""
+    if roles.stage is None:
+        return
+    plain = [at for at in roles.units if gist(roles.headings[at].name) in names.GENERIC]
+    if len(roles.units) > 1 and len(plain) != 1:
+        roles.labels[roles.stage], roles.stage = roles.headings[roles.stage].name, None
+        return
+    for at in [at for at in roles.units if plain and at != plain[0]]:
+        del roles.units[at]
+        roles.left_out[at] = "not the stage's duration"
+    by_name = {roles.headings[at].words: at for at in roles.left_out}
+    roles.request = next((by_name[one] for one in names.REQUEST_NAMES if one in by_name), None)
+    if roles.request is not None:
+        del roles.left_out[roles.request]

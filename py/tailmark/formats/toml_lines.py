@@ -1,0 +1,42 @@
+"""Finds the line of a key in a TOML file. `tomllib` keeps no positions."""
+
+import re
+from collections import Counter
+
+_KEY = r"""((?:[\w-]+|"[^"]*"|'[^']*')(?:\s*\.\s*(?:[\w-]+|"[^"]*"|'[^']*'))*)"""
+_HEADER = re.compile(rf"\s*(\[\[?)\s*{_KEY}\s*\]\]?\s*(#.*)?")
+_SETTING = re.compile(rf"\s*{_KEY}\s*=")
+# How core/table.py names a key: budget[2].deadline.
+_NAMED = re.compile(r"(?:Unknown key '|A name in )?([\w.\[\]-]+)")
+
+
+def line_of_key(text: str, message: str) -> int | None:
+    """Of the key that the message begins with, or else of the nearest table that holds it."""
+    found, lines = _NAMED.match(message), _lines_by_key(text)
+    key = found[1].lower() if found else ""
+    while key and key not in lines:
+        key = key[: max(key.rfind("."), key.rfind("["), 0)]
+    return lines.get(key)
+
+
+def _lines_by_key(text: str) -> dict[str, int]:
+    lines: dict[str, int] = {}
+    entries: Counter[str] = Counter()  # of each array of tables, so far
+    table = ""
+    for number, line in enumerate(text.split("\n"), 1):
+        if header := _HEADER.fullmatch(line):
+            table = ""
+            for at, part in enumerate(parts := _parts(header[2]), 1):
+                table += part
+                lines.setdefault(table, number)
+                entries[table] += header[1] == "[[" and at == len(parts)
+                table += f"[{entries[table]}]" if entries[table] else ""
+                lines.setdefault(table, number)
+                table += "."
+        elif setting := _SETTING.match(line):
+            lines[table + ".".join(_parts(setting[1]))] = number
+    return lines
+
+
+def _parts(key: str) -> list[str]:
+    return [part.strip(" \t\"'").lower() for part in key.split(".")]
