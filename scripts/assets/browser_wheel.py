@@ -10,7 +10,8 @@ from scripts.assets.step import Step, files_under
 from scripts.checkout import PACKAGE
 
 SUBPACKAGES = ("core", "formats", "browser")
-COMMAND_ONLY = PACKAGE / "formats" / "render"
+# Every device downloads this wheel, and no page writes these formats.
+COMMAND_ONLY = ("render/junit.py", "render/markdown*.py")
 WHEEL_FILE = b"Wheel-Version: 1.0\nGenerator: tailmark\nRoot-Is-Purelib: true\nTag: py3-none-any\n"
 UNIX = 3  # the zip format's code for the system that made an entry
 
@@ -21,7 +22,8 @@ def steps() -> list[Step]:
 
 def _sources() -> list[Path]:
     nested = [path for name in SUBPACKAGES for path in files_under(PACKAGE / name, ".py", ".json")]
-    return [PACKAGE / "__init__.py", *(path for path in nested if COMMAND_ONLY not in path.parents)]
+    needed = [path for path in nested if not any(map(path.match, COMMAND_ONLY))]
+    return [PACKAGE / "__init__.py", *needed]
 
 
 def write(out: Path) -> None:

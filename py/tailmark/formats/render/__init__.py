@@ -1,1 +1,1 @@
-"""A result or a comparison, written for people and for CI. Not in the browser's wheel."""
+"""A result or a comparison, written for people and for CI."""
