@@ -23,6 +23,8 @@ BUNDLES = {
     "tailmark-context.js": ("web/probe/deferred/index.ts", SELF_CONTAINED),
     # Without imports or exports, it serves classic and module workers alike.
     "tailmark-worker.js": ("web/probe/worker.ts", CLASSIC),
+    # What `run --url` puts into an app's page and workers.
+    "tailmark-lab.js": ("web/lab/inject.ts", CLASSIC),
     "survey.css": ("web/view/page.css", ()),
 }
 # output: source

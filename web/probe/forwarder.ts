@@ -13,19 +13,23 @@ const MOST_ALIKE_IN_A_BURST = 50;
 const MOST_NAMES_IN_A_BURST = 50;
 const BATCH = 500;
 
-/** The worker's side of link.ts. A call goes out at once: the work that follows may block. */
-export function createForwarder(): Sink {
+/**
+ * The worker's side of link.ts. A call goes out at once: the work that follows may block.
+ * Given a `direct` way to the page, it has no need to find it.
+ */
+export function createForwarder(direct?: (message: WorkerMessage) => void): Sink {
   const id = randomId();
   // Only a dedicated worker has a page of its own. Anywhere else, nothing is sent.
   const post =
-    "DedicatedWorkerGlobalScope" in globalThis
+    direct ??
+    ("DedicatedWorkerGlobalScope" in globalThis
       ? (self.postMessage.bind(self) as (message: WorkerMessage) => void)
-      : undefined;
+      : undefined);
   const numbers = new WeakMap<Timing, number>();
   let calls: Forwarded[] = [];
   let [begun, begunAndSent, dropped, burstStart_ms] = [0, 0, 0, 0];
   const inBurst = new Map<string, number>();
-  let linked = false;
+  let linked = !!direct;
   let batchTimer: ReturnType<typeof setTimeout> | undefined;
 
   function send(batch: Forwarded[]): void {
@@ -88,7 +92,7 @@ export function createForwarder(): Sink {
     };
     hello(0);
   }
-  if (post) safely(findPage);
+  if (post && !linked) safely(findPage);
 
   const hasRoom = (): boolean => calls.length < MOST_UNSENT;
   return {

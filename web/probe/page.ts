@@ -1,5 +1,6 @@
 import type { Report } from "../documents";
 import { now } from "./clock";
+import { setDeadlines } from "./deadlines";
 import type { attach, Deferred } from "./deferred";
 import { hookPyScript } from "./hooks/pyodide";
 import { hookWorkers } from "./hooks/workers";
@@ -42,10 +43,7 @@ export function startPage(
   const probe = createProbe(ledger, later);
   safely(() => hookWorkers(later));
   hookPyScript(probe);
-  for (const entry of options.deadlines?.match(/[^,\s][^,]*/g) ?? []) {
-    const [, stage = entry, amount, unit] = /^(.+?)\s*=\s*([\d.]+)\s*(m?s)\s*$/.exec(entry) ?? [];
-    probe.deadline(stage, Number(amount) * (unit === "s" ? 1000 : 1));
-  }
+  setDeadlines(probe, options);
 
   function snapshot(): Report {
     if (deferred) return deferred.snapshot();

@@ -1,4 +1,4 @@
-"""`tailmark run`: the survey page in a headless browser."""
+"""`tailmark run`: the survey page, or an app at a URL, in a headless browser."""
 
 import tempfile
 from contextlib import closing
@@ -7,8 +7,9 @@ from typing import Annotated
 
 import typer
 
-from tailmark.cli import lab_options, outputs, plan_options
+from tailmark.cli import lab_options, outputs, plan_options, url_options
 from tailmark.cli.writable import cannot_write, check_writable
+from tailmark.core.errors import TailmarkError
 from tailmark.site.collector_url import REPORTS_PATH
 
 
@@ -16,7 +17,8 @@ def run(
     plan: plan_options.PlanArgument = None,
     as_json: outputs.JsonOption = False,
     save: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Write the report, as it is posted.")
+        Path | None,
+        typer.Option(metavar="FILE", help="Write the report; with --url, one report a line."),
     ] = None,
     store: Annotated[
         str | None, typer.Option(metavar="FILE_OR_URL", help="Keep the report in this store too.")
@@ -24,6 +26,10 @@ def run(
     markdown: outputs.MarkdownOption = None,
     junit: outputs.JunitOption = None,
     html: outputs.HtmlOption = None,
+    url: url_options.UrlOption = None,
+    script: url_options.ScriptOption = None,
+    visits: url_options.VisitsOption = None,
+    cache: url_options.CacheOption = None,
     browser: lab_options.BrowserOption = None,
     cpu_slowdown: lab_options.CpuSlowdownOption = None,
     network: lab_options.NetworkOption = None,
@@ -44,16 +50,26 @@ def run(
     from tailmark.collector.stores import open_store
     from tailmark.lab.survey import survey_site
 
+    if plan and str(plan).lower().startswith(("http:", "https:")):
+        raise TailmarkError("PLAN is a file. To profile an app, put --url before its address.")
+    if url is None:
+        url_options.refuse_without_url({"--script": script, "--visits": visits, "--cache": cache})
     wanted = outputs.Outputs(as_json, markdown, junit, html)
-    wanted.check([plan, model, store, save, trace])
+    wanted.check([plan, model, script, store, save, trace])
     if save is not None:
-        check_writable("--save", save, [plan, model, store, trace])
+        check_writable("--save", save, [plan, model, script, store, trace])
     if trace is not None:
-        check_writable("--trace", trace, [plan, model, store])
+        check_writable("--trace", trace, [plan, model, script, store])
     setup = lab_options.lab_setup(browser, cpu_slowdown, network, trace)
     flags = plan_options.plan_flags(
         model, backend, trials, rate, deadline, miss_rate, confidence, time_cap, timeout
     )
+    if url is not None:
+        from tailmark.cli.run_url import profile_url
+
+        url = url_options.check_url(url)
+        planned = url_options.read_visits(plan, flags, script, visits, cache)
+        raise typer.Exit(wanted.emit(profile_url(url, planned, setup, save, store)))
     site = plan_options.load_site(plan, flags, collector=REPORTS_PATH)
     with (
         tempfile.TemporaryDirectory(prefix="tailmark-") as scratch,

@@ -101,6 +101,13 @@ def read_visits(
     for key in given.keys() & _WHY_NOT.keys():
         raise TailmarkError(f"--{key.replace('_', '-')} does not apply to a URL: {_WHY_NOT[key]}.")
     plan = read_plan_file(plan_path, given)
+    if "miss_rate" in given and all(one.stage != plan.headline_stage for one in plan.budgets):
+        raise TailmarkError(
+            f"--miss-rate is for the deadline of {plan.headline_stage}, and there is none. "
+            "Give --deadline too, or set miss_rate in the plan."
+        )
+    if "confidence" in given and not plan.budgets:
+        raise TailmarkError("--confidence needs a deadline. Give --deadline, or a plan with one.")
     count = default_visits if visits is None else whole(1, _MOST_VISITS)(visits, "--visits")
     kind = _BOTH if cache is None else one_of((COLD, WARM, _BOTH))(cache, "--cache")
     return Visits(

@@ -14,10 +14,22 @@ from tailmark.core.candidates import (
     escaped_stage,
     standing_of,
 )
+from tailmark.core.confidence import proves_within
+from tailmark.core.emulation import say_emulated
 from tailmark.core.errors import ReportError
 from tailmark.core.evidence import Evidence
 from tailmark.core.failures import explain_failure
 from tailmark.core.findings import findings_of
+from tailmark.core.lab_notes import lab_notes
+from tailmark.core.lab_visits import (
+    BREAKS,
+    SINCE_NAVIGATION,
+    VISIT_LABEL,
+    are_lab_visits,
+    broken_off,
+    missing_from_some,
+    visits_of_kind,
+)
 from tailmark.core.load import is_overloaded
 from tailmark.core.misses import count_misses
 from tailmark.core.notes import notes_on
@@ -28,7 +40,7 @@ from tailmark.core.sections import sections_of
 from tailmark.core.sentences import name_of, verdict_sentence
 from tailmark.core.series import merge_series, series_from_samples
 from tailmark.core.stages import STARTUP_STAGES, describe_stage
-from tailmark.core.waterfall import draw_waterfall
+from tailmark.core.waterfall import draw_waterfall, typical_visit
 
 T = TypeVar("T")
 
@@ -56,7 +68,9 @@ def judge(
     # An app's models all have to be on time; only a survey's are alternatives.
     surveyed = all(report.source == "survey" for report in reports)
     candidates = candidate_labels(series) if surveyed else [{}]
-    unfinished = [one for one in reports if one.source == "survey" and one.state != "done"]
+    in_lab = are_lab_visits(reports)
+    planned = [one for one in reports if one.source == "survey" or in_lab]
+    unfinished = [one for one in planned if one.state != "done" or broken_off(one)]
     clock_step_us = max(report.clock_step_us for report in reports)
 
     recounted = False
@@ -73,7 +87,7 @@ def judge(
                 if one.failed:  # the samples do not say when those trials ran
                     counted = replace(one, deadline_us=None)
             misses = count_misses(counted, budget.deadline_us, clock_step_us)
-            if one.name in STARTUP_STAGES and one.planned is None and len(reports) == 1:
+            if _is_judged_once(one, budget, reports):
                 checks.append(check_once(budget, one.trials, misses))
             else:
                 held = _budgets_held(one.labels, candidates, series, budgets)
@@ -94,30 +108,40 @@ def judge(
     live = all(report.source == "snippet" for report in reports)
     # Apps fall back: one that went on to do its work has run, whatever failed on the way.
     carried_on = live and any(one.count and not (one.startup or is_derived(one)) for one in stages)
-    stopping = [] if carried_on else failures
+    stopping = [one for one in failures if one.code in BREAKS] if carried_on else failures
     standings = [standing_of(labels, stages, budgets, stopping) for labels in candidates]
     for standing in standings:
         standing.byte_checks = check_bytes(reports, byte_budgets, standing.labels)
     byte_checks = [check for standing in standings for check in standing.byte_checks]
     judged = [_candidate(one, clock_step_us / 1000, not unfinished) for one in standings]
     if escaped := escaped_stage(series, budgets):
-        judged = [_without_a_pass(candidate, escaped) for candidate in judged]
+        why = (
+            f"{escaped} had too many different labels, so some readings lost theirs and were "
+            "held to no deadline. Use fewer label values."
+        )
+        judged = [_without_a_pass(candidate, why) for candidate in judged]
+    if in_lab and (missing := missing_from_some(reports, budgets)):
+        judged = [_without_a_pass(candidate, missing) for candidate in judged]
     stopped = any(report.state == "stopped" for report in unfinished)
     could_not_run = all(candidate.could_not_run for candidate in judged)
-    waterfall = draw_waterfall(reports[0]) if len(reports) == 1 else Waterfall([], None, None)
+    drawn = in_lab or len(reports) == 1
+    waterfall = draw_waterfall(typical_visit(reports)) if drawn else Waterfall([], None, None)
     evidence = Evidence(
         reports, budgets, series, stages, judged, failures, waterfall, clock_step_us, byte_checks
     )
     sections = sections_of(evidence)
     named = next((one.facts["best"] for one in sections if one.kind == "candidates"), None)
     best = _best(judged, standings, bool(budgets or byte_budgets), named)
-    of_a_period = live and best.verdict is not None and not could_not_run
+    of_a_period = live and not in_lab and best.verdict is not None and not could_not_run
     # Findings rest on the report alone, so that the dashboard's are the page's.
     findings = judge(reports, budgets).findings if recounted else findings_of(evidence)
-    errors = _errors(budgets, stages, judged) or never_downloaded(reports, byte_budgets)
+    breaks = _distinct([why for report in reports if (why := broken_off(report))])
+    errors = _errors(budgets, stages, judged, in_lab) or never_downloaded(reports, byte_budgets)
     return Result(
         verdict=best.verdict,
-        sentence=f"{best.sentence} {_LIVE}" if of_a_period else best.sentence,
+        sentence=say_emulated(
+            f"{best.sentence} {_LIVE}" if of_a_period else best.sentence, reports
+        ),
         could_not_run=could_not_run,
         state=(unfinished or reports)[-1].state,
         reports=len(reports),
@@ -125,8 +149,11 @@ def judge(
         stages=stages,
         waterfall=waterfall,
         failures=failures,
-        errors=[] if stopped else errors,
-        notes=notes_on(reports, stages, findings),
+        errors=breaks or ([] if stopped else errors),
+        notes=[
+            *notes_on(reports, stages, findings),
+            *(lab_notes(reports, stages) if in_lab else ()),
+        ],
         conditions={
             key: value
             for key, value in reports[0].conditions.items()
@@ -137,6 +164,17 @@ def judge(
         findings=findings,
         byte_checks=byte_checks,
     )
+
+
+def _is_judged_once(series: Series, budget: Budget, reports: Sequence[Report]) -> bool:
+    """Start-up is on time or late, until the lab's visits are enough to show a rate."""
+    if series.planned is not None:
+        return False
+    if not are_lab_visits(reports):
+        return series.name in STARTUP_STAGES and len(reports) == 1
+    visits = len(visits_of_kind(reports, series.labels.get(VISIT_LABEL, "")))
+    is_startup = series.name in STARTUP_STAGES or bool(series.facts.get(SINCE_NAVIGATION))
+    return is_startup and not proves_within(0, max(visits, 1), budget.miss_rate, budget.confidence)
 
 
 def _distinct(items: list[T]) -> list[T]:
@@ -190,14 +228,10 @@ def _candidate(standing: Standing, clock_step_ms: float, finished: bool) -> Cand
     return Candidate(standing.labels, verdict, bool(standing.fatal), sentence)
 
 
-def _without_a_pass(candidate: Candidate, stage: str) -> Candidate:
+def _without_a_pass(candidate: Candidate, why: str) -> Candidate:
     if candidate.verdict != "pass":
         return candidate
-    sentence = (
-        f"Not sure: {stage} had too many different labels, so some readings lost theirs and were "
-        "held to no deadline. Use fewer label values."
-    )
-    return replace(candidate, verdict="inconclusive", sentence=sentence)
+    return replace(candidate, verdict="inconclusive", sentence=f"Not sure: {why}")
 
 
 def _best(
@@ -222,13 +256,16 @@ def _best(
     return min(zip(judged, standings, strict=True), key=rank)[0]
 
 
-def _errors(budgets: Sequence[Budget], stages: list[Stage], judged: list[Candidate]) -> list[str]:
+def _errors(
+    budgets: Sequence[Budget], stages: list[Stage], judged: list[Candidate], in_lab: bool
+) -> list[str]:
     if all(candidate.could_not_run for candidate in judged):
         return ["Nothing could run to its end. Mend the failure and measure again."]
     seen = ", ".join(dict.fromkeys(stage.name for stage in stages)) or "none"
+    remedy = " Drive the app with --script, or name one of these in a plan's budget." * in_lab
     return [
         f"There is a budget for {budget.stage}{f' {budget.labels}' if budget.labels else ''}, "
-        f"which never appeared. The stages seen were: {seen}."
+        f"which never appeared. The stages seen were: {seen}.{remedy}"
         for budget in budgets
         if not appeared(budget, stages)
     ]

@@ -2,6 +2,7 @@
 
 from tailmark.core.candidates import Standing
 from tailmark.core.declared import declared_us
+from tailmark.core.lab_visits import BREAKS, COLD, VISIT_LABEL, WARM
 from tailmark.core.load import format_rate, is_overloaded, positive
 from tailmark.core.report import Labels
 from tailmark.core.requests import REQUEST, is_derived
@@ -20,18 +21,27 @@ def name_of(labels: Labels, stage_name: str = HEADLINE_STAGE) -> str:
     name = f"{stage_name} of {owner}" if owner else stage_name
     if stage_name == HEADLINE_STAGE and "model" in labels:
         name = owner
-    rest = ", ".join(f"{key} {value}" for key, value in labels.items() if key not in _SPOKEN_FOR)
+    rest = ", ".join(
+        f"{value} visits" if key == VISIT_LABEL and value in (COLD, WARM) else f"{key} {value}"
+        for key, value in labels.items()
+        if key not in _SPOKEN_FOR
+    )
     return f"{name} ({rest})" if rest else name
 
 
 def _subject(stage: Stage) -> str:
     shape = f" (input {stage.labels['shape']})" if "shape" in stage.labels else ""
-    return name_of(stage.labels, stage.name) + shape
+    name = name_of(stage.labels, stage.name)
+    return f"{name[:-1]}, {shape[2:]}" if shape and VISIT_LABEL in stage.labels else name + shape
 
 
 def verdict_sentence(standing: Standing, clock_step_ms: float, finished: bool) -> str:
     if standing.fatal:
         failure = standing.fatal[0]
+        if failure.code in BREAKS:
+            return (
+                "There is no verdict on the app: a visit broke off, so these figures are not whole."
+            )
         who = name_of(standing.labels) if standing.labels else "The measurement"
         return f"{who} could not run. {failure.cause}"
     budgeted = [stage for stage in standing.stages if stage.checks]
@@ -51,7 +61,10 @@ def verdict_sentence(standing: Standing, clock_step_ms: float, finished: bool) -
         return f"{opening}: {_subject(stage)} has no uninterrupted trial to judge."
     if check.once:
         took = time_taken(stage, check, clock_step_ms)
-        return f"{opening}: {_subject(stage)} {took} on this visit; its deadline is {deadline}."
+        when = "" if VISIT_LABEL in stage.labels else " on this visit"
+        if VISIT_LABEL in stage.labels and check.trials > 1:
+            when = f" in {check.trials:,} readings"
+        return f"{opening}: {_subject(stage)} {took}{when}; its deadline is {deadline}."
     declared_ms = declared_us(stage.facts) / 1000
     if declared_ms and stage.min_ms is not None and check.misses_sure == check.trials:
         fastest = format_ms(max(0, stage.min_ms - declared_ms), clock_step_ms, digits=4)

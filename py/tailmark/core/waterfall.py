@@ -1,8 +1,9 @@
 """The start-up waterfall of one visit."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
-from tailmark.core.report import Report, Span
+from tailmark.core.lab_visits import COLD, VISIT_LABEL, broken_off, kind_of_visit, visits_of_kind
+from tailmark.core.report import Labels, Report, Span
 from tailmark.core.result import Bar, Waterfall
 from tailmark.core.stages import FIRST_RESULT
 
@@ -18,13 +19,34 @@ def unaccounted_us(total: Span, parts: Iterable[Span]) -> int:
     return total.duration_us - covered_us
 
 
+def typical_visit(reports: Sequence[Report]) -> Report:
+    """Of the lab's cold visits, or else its warm ones, the one whose start-up is the median."""
+    whole = [one for one in reports if one.state == "done" and not broken_off(one)] or reports
+    visits = sorted(visits_of_kind(whole, COLD) or whole, key=_startup_us)
+    return visits[len(visits) // 2]
+
+
+def _startup_us(report: Report) -> int:
+    totals = [span for span in report.spans if report.series[span.series].name == FIRST_RESULT]
+    return max((span.start_us + span.duration_us for span in totals or report.spans), default=0)
+
+
+def _labels_of(span: Span, report: Report) -> Labels:
+    labels = report.series[span.series].labels
+    if not kind_of_visit(report):
+        return labels
+    # All bars are of one visit. A series of many files has a bar for each large one.
+    own = {key: value for key, value in labels.items() if key != VISIT_LABEL}
+    return own | {"module": str(span.facts["file"])} if "file" in span.facts else own
+
+
 def draw_waterfall(report: Report) -> Waterfall:
     totals = [span for span in report.spans if report.series[span.series].name == FIRST_RESULT]
     parts = [span for span in report.spans if report.series[span.series].name != FIRST_RESULT]
     bars = [
         Bar(
             name=report.series[span.series].name,
-            labels=report.series[span.series].labels,
+            labels=_labels_of(span, report),
             parent=report.series[span.series].parent,
             start_ms=span.start_us / 1000,
             duration_ms=span.duration_us / 1000,

@@ -50,6 +50,9 @@ class Assets:
         licences = SiteFile.from_path(self._existing(_LICENCES))
         return {**self._folder("page"), _LICENCES: licences}
 
+    def page_script(self, name: str) -> str:
+        return self._existing(f"page/{name}").read_text(encoding="utf-8")
+
     def dashboard(self) -> Files:
         self._existing("dashboard/index.html")
         return self._folder("dashboard")

@@ -8,6 +8,7 @@ from tailmark.core.evidence import Evidence
 from tailmark.core.findings import shapes
 from tailmark.core.findings.shapes import Change
 from tailmark.core.findings.subjects import about, median_us, steady_stages
+from tailmark.core.lab_visits import are_lab_visits
 from tailmark.core.load import is_overloaded
 from tailmark.core.report import Series
 from tailmark.core.requests import QUEUE, REQUEST
@@ -30,7 +31,30 @@ _SOAK = "experiment.soak"
 def patterns(evidence: Evidence) -> Iterator[Finding]:
     for stage in steady_stages(evidence):
         if not stage.facts.get("software_adapter"):  # an imitated GPU's habits mean nothing
-            yield from _patterns_of(stage, evidence)
+            several = len(evidence.reports) > 1 and are_lab_visits(evidence.reports)
+            yield from (_in_most_visits if several else _patterns_of)(stage, evidence)
+
+
+def _in_most_visits(stage: Stage, evidence: Evidence) -> Iterator[Finding]:
+    """The lab's visits are alike, so a pattern of the app's shows in most of them."""
+    visits = [
+        replace(evidence, reports=[report], series=report.series)
+        for report in evidence.reports
+        if any(
+            (one.name, one.labels) == (stage.name, stage.labels) and one.count
+            for one in report.series
+        )
+    ]
+    by_code: dict[str, list[Finding]] = {}
+    for visit in visits:
+        for finding in _patterns_of(stage, visit):
+            by_code.setdefault(finding.code, []).append(finding)
+    by_code.pop("bursts", None)  # it rests on the check, which is of all the visits together
+    for found in by_code.values():
+        if 2 * len(found) > len(visits):
+            typical = sorted(found, key=lambda one: one.at_stake_ms or 0)[len(found) // 2]
+            seen = f" Seen in {len(found)} of {len(visits)} visits." * (len(visits) > 1)
+            yield replace(typical, evidence=typical.evidence + seen)
 
 
 def _patterns_of(stage: Stage, evidence: Evidence) -> Iterator[Finding]:

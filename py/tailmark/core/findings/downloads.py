@@ -3,10 +3,11 @@
 from collections.abc import Iterable, Sequence
 
 from tailmark.core.facts import number
+from tailmark.core.lab_visits import OTHER_FETCH
 from tailmark.core.result import Bar
 
 _RUNTIME_FETCHES = ("runtime.fetch", "wasm.fetch")
-FETCHES = (*_RUNTIME_FETCHES, "wheel.fetch", "model.fetch")
+FETCHES = (*_RUNTIME_FETCHES, "wheel.fetch", "model.fetch", OTHER_FETCH)
 # A smaller file costs little more than its round trip.
 SMALLEST_FILE_BYTES = 50_000
 # Asking whether a cached file has changed is worth a finding from here.
@@ -61,7 +62,7 @@ def sent_uncompressed(bars: Sequence[Bar]) -> list[Bar]:
     ]
 
 
-def not_kept(bars: Sequence[Bar]) -> dict[str, list[Bar]]:
+def not_kept(bars: Sequence[Bar], warm: bool = False) -> dict[str, list[Bar]]:
     """The downloads that a cache should spare, by what shows it. A first download shows nothing."""
     first: dict[object, Bar] = {}
     for bar in bars:
@@ -73,6 +74,8 @@ def not_kept(bars: Sequence[Bar]) -> dict[str, list[Bar]]:
     for bar in _large_transfers(bars):
         if bar.facts.get("no_store"):
             sign = "came with Cache-Control: no-store"
+        elif warm:
+            sign = "came over the network again on a warm visit"
         elif first[_file(bar)] is not bar:
             sign = "came over the network twice in this visit"
         elif bar.parent and bar.name in _RUNTIME_FETCHES and _runtime(bar) in met_before:

@@ -6,6 +6,7 @@ from tailmark.core.confidence import proves_within, trials_needed
 from tailmark.core.evidence import Evidence
 from tailmark.core.findings.course import in_bursts
 from tailmark.core.findings.subjects import about
+from tailmark.core.lab_visits import are_lab_visits
 from tailmark.core.result import Check, Finding, Stage
 from tailmark.core.sentences import name_of
 from tailmark.core.units import format_ms, format_share
@@ -79,6 +80,11 @@ def too_few_trials(evidence: Evidence) -> Iterator[Finding]:
 
 
 def _why_few(stage: Stage, evidence: Evidence) -> tuple[str, str]:
+    if are_lab_visits(evidence.reports):
+        return (
+            "The visits made few requests, and cold and warm ones are judged apart.",
+            "Repeat the action more often in --script, or raise --visits.",
+        )
     if any(report.source == "snippet" for report in evidence.reports):
         return "One visit makes few requests.", "Judge many visits together, on the dashboard."
     if stage.facts.get("time_capped"):

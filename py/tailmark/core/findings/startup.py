@@ -16,8 +16,10 @@ from tailmark.core.findings.downloads import (
     sent_uncompressed,
     size_bytes,
 )
+from tailmark.core.lab_visits import WARM, visits_of_kind
 from tailmark.core.result import Bar, Finding
 from tailmark.core.units import format_bytes, format_ms
+from tailmark.core.waterfall import draw_waterfall, typical_visit
 
 # Every start is bound by something. It is a finding when it misses a budget, or from these.
 SLOW_DOWNLOADS_MS = 3000
@@ -106,7 +108,9 @@ def uncompressed(evidence: Evidence) -> Iterator[Finding]:
 
 
 def uncached(evidence: Evidence) -> Iterator[Finding]:
-    if signs := not_kept(evidence.waterfall.bars):
+    warm = visits_of_kind(evidence.reports, WARM)
+    waterfall = draw_waterfall(typical_visit(warm)) if warm else evidence.waterfall
+    if signs := not_kept(waterfall.bars, bool(warm)):
         yield _finding(
             "uncached",
             "The browser's cache is not sparing downloads.",

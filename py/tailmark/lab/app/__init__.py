@@ -1,6 +1,7 @@
 """Profiles an app at a URL, by putting the snippet into its page and workers from outside."""
 
+from tailmark.lab.app.actions import Stage
 from tailmark.lab.app.rounds import visit_app
 from tailmark.lab.app.visits import VisitError, Visits
 
-__all__ = ["VisitError", "Visits", "visit_app"]
+__all__ = ["Stage", "VisitError", "Visits", "visit_app"]

@@ -1,9 +1,26 @@
 """Cold and warm visits to an app, one after another."""
 
+import asyncio
 from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 
+from playwright.async_api import BrowserContext, Error
+
+from tailmark.core.errors import TailmarkError
+from tailmark.core.lab_visits import COLD, WARM, broken_off
 from tailmark.core.report import Report
+from tailmark.lab.app.actions import Stage
+from tailmark.lab.app.downloads import KnownSizes
+from tailmark.lab.app.injection import Workers, deadlines_source, lab_source
+from tailmark.lab.app.quiet import QuietWatch
+from tailmark.lab.app.reporting import report_of
+from tailmark.lab.app.traffic import Traffic
+from tailmark.lab.app.visit import CannotOpenError, Visit
 from tailmark.lab.app.visits import VisitError, Visits
+from tailmark.lab.browser import first_line, open_tab
+from tailmark.lab.instruments import instrumented
+from tailmark.lab.interrupts import Interrupts, counting_interrupts
 from tailmark.lab.setup import LabSetup
 from tailmark.lab.watch import Progress
 
@@ -16,4 +33,92 @@ def visit_app(
     Every series has the label `visit`, cold or warm. After Ctrl+C the list is short, and its last
     report is `stopped`. A visit that breaks off, or Ctrl+C before any report, raises VisitError.
     """
-    raise VisitError("Profiling a URL is not built yet.")
+    with counting_interrupts() as interrupts:
+        rounds = _Rounds(url, visits, setup, on_progress, interrupts)
+        try:
+            asyncio.run(rounds.make())
+        except TailmarkError as error:
+            raise VisitError(str(error), rounds.reports) from None
+        except Error as error:
+            message = f"The browser ended early ({first_line(error)}). It may be short of memory."
+            raise VisitError(message, rounds.reports) from None
+    if interrupts.count and not rounds.reports:
+        raise VisitError("The run was interrupted before any visit was measured. Run it again.")
+    if len(rounds.reports) < visits.cold + visits.warm:
+        rounds.reports[-1].state = "stopped"
+    return rounds.reports
+
+
+@dataclass(slots=True)
+class _Rounds:
+    url: str
+    visits: Visits
+    setup: LabSetup
+    on_progress: Callable[[Progress], None]
+    interrupts: Interrupts
+    reports: list[Report] = field(default_factory=list)
+    known: KnownSizes = field(default_factory=dict)
+    made: int = 0
+
+    async def make(self) -> None:
+        source = lab_source(traced=self.setup.trace is not None)
+        for number in range(1, max(self.visits.cold, self.visits.warm) + 1):
+            if self.interrupts.count:
+                return
+            # The first tab stays blank: it keeps the browser open between the two visits.
+            async with open_tab(self.setup.browser, any_host=True) as blank:
+                await blank.context.add_init_script(source)
+                await self._count(blank.context, source, COLD, number, number <= self.visits.cold)
+                if number <= self.visits.warm and not self.interrupts.count:
+                    await self._count(blank.context, source, WARM, number, True)
+
+    async def _count(
+        self, context: BrowserContext, source: str, kind: str, number: int, counted: bool
+    ) -> None:
+        title = f"{kind.capitalize()} visit {number}" if counted else "Filling the cache"
+        total = max(self.visits.cold, self.visits.warm) + self.visits.warm
+
+        def show(doing: str) -> None:
+            self.on_progress(Progress(f"{title}: {doing}", self.made / total, None))
+
+        setup = self.setup if counted else replace(self.setup, trace=None)
+        report = await self._visit(context, source, kind, f"{kind}-{number}", setup, show)
+        self.made += 1
+        if report and counted:
+            self.reports.append(report)
+        if report and (why := broken_off(report)):
+            raise TailmarkError(why)
+
+    async def _visit(
+        self,
+        context: BrowserContext,
+        source: str,
+        kind: str,
+        name: str,
+        setup: LabSetup,
+        show: Callable[[str], None],
+    ) -> Report | None:
+        """None if Ctrl+C came before the app had opened."""
+        page, traffic = await context.new_page(), Traffic()
+        await page.add_init_script(deadlines_source(self.visits.budgets, kind))
+        workers = await Workers.follow(page, source)
+        stage, quiet = Stage(page, self.visits.timeout_s), QuietWatch(page, workers, traffic)
+        visit = Visit(page, self.visits, workers, traffic, stage, quiet)
+        try:
+            async with instrumented(page, setup, name) as instruments:
+                with traffic.watching(context):
+                    await visit.make(self.url, self.interrupts, show)
+                    if not visit.opened:
+                        if visit.stopped:
+                            return None
+                        raise CannotOpenError(
+                            f"The browser's tab was lost while it opened {self.url}. Run it again."
+                        )
+                    report = await report_of(visit, self.url, kind, self.known)
+                await instruments.amend(report, tab_lost=visit.lost)
+                return report
+        finally:
+            workers.close()
+            for opened in context.pages[1:]:  # with any pop-ups
+                with suppress(Error):
+                    await opened.close()

@@ -1,0 +1,30 @@
+"""What a reader must know of the lab's visits to an app."""
+
+from collections.abc import Iterator, Sequence
+
+from tailmark.core.lab_visits import ENDED_BY, kind_of_visit, visits_of_kind
+from tailmark.core.report import Report
+from tailmark.core.result import Stage
+from tailmark.core.waterfall import typical_visit
+
+
+def lab_notes(reports: Sequence[Report], stages: Sequence[Stage]) -> Iterator[str]:
+    shown = typical_visit(reports)
+    if len(reports) > 1 and shown.spans and (kind := kind_of_visit(shown)):
+        alike = len(visits_of_kind(reports, kind))
+        which = f"the median of {alike:,} {kind} visits" if alike > 1 else f"the {kind} visit"
+        yield f"The waterfall is of {which}."
+    driven = dict.fromkeys(one.name for one in stages if one.facts.get(ENDED_BY) == "driver")
+    if driven:
+        yield (
+            f"Times of {', '.join(driven)} include the script's round trips to the browser and "
+            "its polling, so they are upper bounds. stage(..., until=...) leaves those out."
+        )
+    names = {one.name for one in stages}
+    if "session.create" in names and "inference.first" not in names:
+        yield "The app prepared a model and never ran it. Drive the app with --script."
+    if "page.load" in names and not names & {"wasm.compile", "pyodide.init", "session.create"}:
+        yield (
+            "No WebAssembly, Pyodide or ONNX Runtime was seen to start. "
+            "If the app waits for a click or a timer, drive it with --script."
+        )

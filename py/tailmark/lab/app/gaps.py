@@ -1,0 +1,81 @@
+"""What a visit's report lacks, and why: the lab says so in place of showing nothing."""
+
+from collections.abc import AsyncIterator, Iterable, Iterator
+from contextlib import suppress
+from urllib.parse import urlsplit
+
+from playwright.async_api import Error
+
+from tailmark.core.report import Failure, Report
+from tailmark.lab.app.traffic import file_name
+from tailmark.lab.app.visit import Visit
+
+# The start of a runtime's wasm file, its name, and the stage that shows that it was hooked.
+_RUNTIMES = (
+    ("pyodide.asm", "Pyodide", "pyodide.init"),
+    ("ort-wasm", "ONNX Runtime", "session.create"),
+)
+_MOST_NAMED = 3
+
+
+def origin_of(url: str) -> str:
+    parts = urlsplit(url)
+    return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}"
+
+
+def how_it_ended(visit: Visit, running_stages: list[str]) -> Iterator[Failure]:
+    if not visit.out_of_time or visit.failures:
+        return
+    after = f"After {visit.visits.timeout_s:g} s"
+    starting = visit.quiet.starting(running_stages)
+    if visit.visits.script and not starting:
+        starting = [visit.quiet.busy_with]  # after a script, only start-up is waited for
+    if starting:
+        yield Failure("startup_cut_short", detail=f"{after}, under way: {_listed(starting)}.")
+    else:
+        yield Failure("never_quiet", detail=f"{after}, busy with {visit.quiet.busy_with}.")
+
+
+async def gaps_in(visit: Visit, report: Report) -> AsyncIterator[Failure]:
+    """Details leave out queries, which may hold secrets."""
+    origin, transfers = origin_of(visit.page.url), visit.traffic.transfers
+    workers: list[str] = []
+    with suppress(Error):
+        workers = await visit.workers.out_of_sight(origin)
+    frames = [origin_of(url) for url in visit.frames if url.startswith("http")]
+    broken = [one for one in transfers if one.problem and file_name(one.url) != "favicon.ico"]
+    stages = {one.name for one in report.series}
+    files = [file_name(one.url) for one in transfers if not one.problem]
+    gaps = {
+        "redirected": [_address(visit.redirected_to)] if visit.redirected_to else [],
+        "page_replaced": [_address(visit.page.url)] if visit.pages_shown > 1 else [],
+        "out_of_sight": [
+            *(
+                f"the worker {file_name(url) if url.startswith('http') else url[:5]}"
+                for url in workers
+            ),
+            *(f"a frame from {other}" for other in frames if other != origin),
+        ],
+        "runtime_unobserved": [
+            runtime
+            for prefix, runtime, stage in _RUNTIMES
+            if stage not in stages
+            and not (visit.stopped or visit.out_of_time)
+            and any(name.startswith(prefix) and name.endswith(".wasm") for name in files)
+        ],
+        "request_failed": [f"{file_name(one.url) or 'a page'} ({one.problem})" for one in broken],
+        "app_error": visit.page_errors[:1],
+    }
+    for code, items in gaps.items():
+        if items:
+            yield Failure(code, detail=_listed(items))
+
+
+def _address(url: str) -> str:
+    return origin_of(url) + urlsplit(url).path
+
+
+def _listed(items: Iterable[str]) -> str:
+    names = sorted(set(items))
+    more = f" and {len(names) - _MOST_NAMED} more" if len(names) > _MOST_NAMED else ""
+    return ", ".join(names[:_MOST_NAMED]) + more

@@ -1,0 +1,49 @@
+import { createReaders } from "../probe/deferred/readers";
+import { createForwarder } from "../probe/forwarder";
+import { hookCache } from "../probe/hooks/cache";
+import { createProbe } from "../probe/probe";
+import { createRecorder } from "../probe/recorder";
+import { ignore, safely } from "../probe/safely";
+import type { Sink } from "../probe/sink";
+import type { Tailmark } from "../probe/types";
+import { observeFiles } from "./files";
+import type { GuestMessage, LabConfig } from "./protocol";
+import { findRuntimes } from "./runtimes";
+
+// A frame's own tag would start a second snippet, and post it, unless it finds these.
+const PAGE_CALLS: Omit<Tailmark, keyof ReturnType<typeof createProbe>> = {
+  onMiss: () => ignore,
+  consent: ignore,
+  beforeSend: ignore,
+  report: () => createRecorder("snippet").report,
+  flush: async () => false,
+};
+
+const LOOK_AGAIN_MS = 2;
+
+/** Until its script has come, a worker lacks some globals: `Cache` and `setTimeout` among them. */
+const isWhole = (): boolean => "isSecureContext" in globalThis;
+
+function hookCacheOnceWhole(sink: Sink): void {
+  if (isWhole()) safely(() => hookCache(sink));
+  else AbortSignal.timeout(LOOK_AGAIN_MS).onabort = () => hookCacheOnceWhole(sink);
+}
+
+/** A worker, frame or pop-up: all that it sees goes to the main page. */
+export function startGuest(config: LabConfig): object {
+  // Not before the app has done something: in a worker that is still held, it crashes the tab.
+  let channel: BroadcastChannel | undefined;
+  function post(message: GuestMessage): void {
+    channel ??= new BroadcastChannel(config.channel);
+    channel.postMessage(message);
+  }
+  const sink = createForwarder(post);
+  const readers = createReaders(sink);
+  const probe = createProbe(sink, (use) => safely(() => use(readers)));
+  const tailmark = "document" in globalThis ? { ...probe, ...PAGE_CALLS } : probe;
+  Object.assign(globalThis, { tailmark });
+  if (!isWhole()) safely(() => hookCacheOnceWhole(sink));
+  observeFiles((file) => post({ file }));
+  findRuntimes(tailmark);
+  return {};
+}

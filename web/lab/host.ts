@@ -1,0 +1,70 @@
+import { attach, type Deferred } from "../probe/deferred";
+import { startPage } from "../probe/page";
+import { safely } from "../probe/safely";
+import { writeMeasure } from "../survey/user-timing";
+import { createActionClock } from "./actions";
+import { describeFile, observeFiles } from "./files";
+import { type Journal, keepJournal } from "./journal";
+import { followOwnTag } from "./own-tag";
+import type { Findings, GuestMessage, LabConfig, SeenFile, TimedAction } from "./protocol";
+import { findRuntimes } from "./runtimes";
+
+// The lab knows better which workers it reached, and hooks runtimes that the app may never use.
+const NOT_GAPS = /^(worker_unobserved|loaded_late)$/;
+const OUR_HOOKS = /(InferenceSession\.create|session\.run|loadPyodide)(, |$)/g;
+
+/** The main page: the snippet with no collector, and the calls that the lab makes from outside. */
+export function startHost(config: LabConfig): object {
+  const files: SeenFile[] = [];
+  let journal: Journal | undefined;
+
+  function listen(deferred: Deferred): void {
+    const guests = new Map<string, Worker>();
+    const channel = new BroadcastChannel(config.channel);
+    channel.onmessage = ({ data }: MessageEvent<GuestMessage>) => {
+      if ("file" in data) files.push(data.file);
+      else {
+        // The links need only an object to know each sender by.
+        if (!guests.has(data.__tailmark)) guests.set(data.__tailmark, {} as Worker);
+        deferred.receive(guests.get(data.__tailmark) as Worker, data);
+      }
+    };
+  }
+
+  const tailmark = startPage({ storage: false, links: false }, async () => ({
+    attach(recorder, ledger, ...rest) {
+      journal = keepJournal(ledger, config.traced);
+      const deferred = attach(recorder, ledger, ...rest);
+      safely(() => listen(deferred));
+      followOwnTag(tailmark, recorder.report);
+      return deferred;
+    },
+  }));
+  const flushFiles = observeFiles((file) => files.push(file));
+  findRuntimes(tailmark);
+
+  function finish(actions: TimedAction[], visit: object): Findings {
+    flushFiles();
+    const report = tailmark.report();
+    report.failures = report.failures.flatMap((one) => {
+      const detail = one.code === "hook_silent" && one.detail.replace(OUR_HOOKS, "");
+      if (NOT_GAPS.test(one.code) || detail === "") return [];
+      return detail ? { ...one, detail: detail.replace(/, $/, "") } : one;
+    });
+    const origin_ms = performance.timeOrigin;
+    const [page] = performance.getEntriesByType("navigation") as PerformanceNavigationTiming[];
+    const load_ms = page?.loadEventEnd ?? 0;
+    // Only now, so that writing them took no time from the app.
+    if (config.traced) {
+      const loaded = { name: "page.load", labels: {}, start_ms: 0, duration_ms: load_ms };
+      const own = actions.map((one) => ({ ...one, start_ms: one.start_ms - origin_ms }));
+      for (const one of [loaded, ...(journal?.ended ?? []), ...own]) {
+        const end_ms = one.start_ms + one.duration_ms;
+        safely(() => writeMeasure(one.name, { ...one.labels, ...visit }, one.start_ms, end_ms));
+      }
+    }
+    return { report, files: page ? [describeFile(page), ...files] : files, origin_ms, load_ms };
+  }
+
+  return { ...createActionClock(), activity: () => journal?.activity(), finish };
+}
