@@ -1,13 +1,18 @@
-"""Slows a tab's network, and that of the workers and frames which have one of their own."""
+"""Slows a tab's network.
+
+The page's limits miss service workers, other sites' frames and workers' own workers, so each gets
+them too. A shared worker cannot be slowed: Chromium accepts its limits and ignores them.
+"""
 
 import asyncio
 import itertools
 import json
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
+from functools import partial
 from typing import Any
 
-from playwright.async_api import Error, Page
+from playwright.async_api import CDPSession, Error, Page
 
 from tailmark.lab.browser import detach
 from tailmark.lab.emulation.presets import Network
@@ -20,6 +25,40 @@ _ATTACH: Command = (
     "Target.setAutoAttach",
     {"autoAttach": True, "waitForDebuggerOnStart": True, "flatten": False},
 )
+_RESUME: Command = ("Runtime.runIfWaitingForDebugger", {})
+
+
+class _Descendants:
+    """Gives the commands to each target that attaches to the session, or to such a target."""
+
+    def __init__(self, session: CDPSession, commands: list[Command]) -> None:
+        self._session = session
+        self._commands = [*commands, _ATTACH, _RESUME]
+        self._ids = itertools.count(1)
+        self._sending: set[asyncio.Task[None]] = set()
+        for event in ("attachedToTarget", "receivedMessageFromTarget"):
+            session.on(f"Target.{event}", partial(self._hear, [], f"Target.{event}"))
+
+    def _hear(self, route: list[str], method: str | None, params: Any) -> None:
+        if method == "Target.receivedMessageFromTarget":
+            message = json.loads(params["message"])
+            self._hear([*route, params["sessionId"]], message.get("method"), message.get("params"))
+        elif method == "Target.attachedToTarget":
+            for command in self._commands:
+                self._post([*route, params["sessionId"]], *command)
+
+    def _post(self, route: list[str], method: str, params: dict[str, Any]) -> None:
+        for child in reversed(route):
+            message = json.dumps({"id": next(self._ids), "method": method, "params": params})
+            method, params = "Target.sendMessageToTarget", {"sessionId": child, "message": message}
+
+        async def send() -> None:
+            with suppress(Error):  # a worker may end at any time
+                await self._session.send(method, params)
+
+        task = asyncio.create_task(send())
+        self._sending.add(task)
+        task.add_done_callback(self._sending.discard)
 
 
 @asynccontextmanager
@@ -35,33 +74,8 @@ async def slowed_network(page: Page, network: Network) -> AsyncIterator[None]:
         ("Network.emulateNetworkConditions", limits),
     ]
     session = await page.context.new_cdp_session(page)
-    ids = itertools.count(1)
-    sending: set[asyncio.Task[None]] = set()
-
-    async def send(route: list[str], commands: list[Command]) -> None:
-        with suppress(Error):  # a worker may end at any time
-            for method, params in commands:
-                for child in reversed(route):
-                    message = json.dumps({"id": next(ids), "method": method, "params": params})
-                    method = "Target.sendMessageToTarget"
-                    params = {"sessionId": child, "message": message}
-                await session.send(method, params)
-
-    def hear(route: list[str], method: str | None, params: Any) -> None:
-        if method == "Target.receivedMessageFromTarget":
-            message = json.loads(params["message"])
-            hear([*route, params["sessionId"]], message.get("method"), message.get("params"))
-        elif method == "Target.attachedToTarget":
-            # A dedicated worker shares its page's limits.
-            own = [] if params["targetInfo"]["type"] == "worker" else [*slow, _ATTACH]
-            commands = [*own, ("Runtime.runIfWaitingForDebugger", {})]
-            task = asyncio.create_task(send([*route, params["sessionId"]], commands))
-            sending.add(task)
-            task.add_done_callback(sending.discard)
-
-    for event in ("Target.attachedToTarget", "Target.receivedMessageFromTarget"):
-        session.on(event, lambda params, event=event: hear([], event, params))
     try:
+        _Descendants(session, slow)
         for command in (*slow, _ATTACH):
             await session.send(*command)
         yield
