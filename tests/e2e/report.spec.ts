@@ -12,12 +12,13 @@ import sys
 from pathlib import Path
 from tailmark.cli.outputs import Outputs
 from tailmark.formats.render.html import notebook_html
-from tests.unit.sample_documents import comparison, full_result, late_start_ups
+from tests.unit.sample_documents import comparison, full_result, late_start_ups, many_stages
 
 folder, text = Path(sys.argv[1]), sys.argv[2]
 Outputs(False, None, None, folder / "result.html").emit(full_result(text))
 Outputs(False, None, None, folder / "comparison.html").emit(comparison(text))
 Outputs(False, None, None, folder / "several.html").emit(late_start_ups())
+Outputs(False, None, None, folder / "many.html").emit(many_stages())
 (folder / "notebook.html").write_text(notebook_html(full_result(text)), "utf-8-sig")
 `;
 
@@ -85,6 +86,13 @@ test("a start-up budget has its verdict where there is no one waterfall", async 
   await open(page, "several");
   await expect(page.locator('tr[data-stage="pyodide.init"]')).toContainText("Fail 3 of 3 missed");
   await expect(page.locator('[data-kind="pooled_startup"]')).toContainText("first_result");
+});
+
+test("of many stages, the charts keep the budgeted and the longest", async ({ page }) => {
+  await open(page, "many");
+  const longest = Array.from({ length: 11 }, (_, at) => `step ${at + 20}`);
+  await expect(page.locator(".tail .legend > span")).toHaveText(["Steady state, wasm", ...longest]);
+  await expect(page.locator(".notice")).toContainText("12 of the 31 stages");
 });
 
 test("a notebook's frame has the charts", async ({ page }) => {

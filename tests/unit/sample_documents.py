@@ -26,6 +26,12 @@ def late_start_ups():
     return judge([sample_report(budgets=[Budget("pyodide.init", 1_000_000)]) for _ in range(3)])
 
 
+def many_stages():
+    report = sample_report([10] * 400)
+    report.series += [series_from_samples(f"step {at}", [at * 1000] * 9) for at in range(1, 31)]
+    return judge([report])
+
+
 def comparison(text="inference", **changes):
     stages = [
         StageChange(

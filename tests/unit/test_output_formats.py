@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from tailmark.cli.terminal import as_text
+from tailmark.core.comparison import StageChange
 from tailmark.core.judge import judge
 from tailmark.core.report import Budget
 from tailmark.core.series import series_from_samples
@@ -154,14 +155,15 @@ def test_a_comparison_keeps_each_change_on_one_line_of_80_columns():
     lines = as_text(document, 80).splitlines()
     assert max(map(len, lines)) <= 80
     assert any(re.fullmatch(r"  p99 .* \+9,877% +no evidence +not sure", line) for line in lines)
-    assert any(re.fullmatch(r"  p50 .* \+18.1% or more +worse +FAIL", line) for line in lines)
+    assert any(re.fullmatch(r"  p50 .* \+18.1% and up +worse +FAIL", line) for line in lines)
 
 
 def test_markdown_fits_a_comment_and_keeps_what_failed():
     document = comparison(notes=["é<" * 5000] * 50)
-    failed = document.stages[1]
+    unmoved = document.stages[1].changes[1:]
     document.stages[:1] = [
-        replace(failed, name=f"stage {at}", verdict=None if at % 2 else "pass") for at in range(600)
+        StageChange(f"stage {at}", {}, False, unmoved, None if at % 2 else "pass")
+        for at in range(900)
     ]
     text = markdown(document)
     assert 55_000 < len(text.encode()) <= 65_536

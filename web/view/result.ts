@@ -8,6 +8,8 @@ import { drawFailures, drawVerdict } from "./verdict";
 import { drawWaterfall } from "./waterfall";
 
 const UNCHARTED = ["inference.warmup", "request.queue", "request.unaccounted", "onmiss.lateness"];
+// As many as have a colour and dashes of their own.
+const MOST_CHARTED = 12;
 
 /** Whole requests come first. Beside several, their parts would crowd them out of the charts. */
 function chartedStages(stages: Stage[]): Stage[] {
@@ -21,12 +23,22 @@ function chartedStages(stages: Stage[]): Stage[] {
   return [...requests, ...measured.filter(isShown)];
 }
 
+/** A trace may have hundreds of stages. Those with a budget come first, then the most time. */
+function mostTelling(stages: Stage[]): Stage[] {
+  const total = ({ mean_ms, count }: Stage) => (mean_ms ?? 0) * count;
+  const ranked = [...stages].sort(
+    (one, other) => other.checks.length - one.checks.length || total(other) - total(one),
+  );
+  return stages.filter((stage) => ranked.indexOf(stage) < MOST_CHARTED);
+}
+
 /**
  * Replaces the container's content with the result. All but the two charts is there on return;
  * their library is large, so it loads only now, and the promise settles once they are drawn.
  */
 export async function drawResult(container: HTMLElement, result: Result): Promise<void> {
-  const charted = chartedStages(result.stages);
+  const chartable = chartedStages(result.stages);
+  const charted = mostTelling(chartable);
   const charts = element("div", { class: "stack" });
   const figures = present([drawWaterfall(result), charted.length > 0 && charts]);
   const sections = result.sections.map((section) => drawSection(section, result.clock_step_ms));
@@ -45,6 +57,11 @@ export async function drawResult(container: HTMLElement, result: Result): Promis
   try {
     const { drawCharts } = await import("./charts");
     drawCharts(charts, charted, result.clock_step_ms);
+    if (charted.length < chartable.length) {
+      const which = `${charted.length} of the ${chartable.length} stages`;
+      const text = `The charts show ${which}: those with a budget, then those that took most time.`;
+      charts.prepend(element("p", { class: "notice" }, text));
+    }
   } catch (error) {
     const message = `The charts could not be drawn (${error}). The table has the figures.`;
     charts.replaceChildren(element("p", { class: "notice" }, message));

@@ -1,4 +1,4 @@
-import { line, plot, ruleX, ruleY, text } from "@observablehq/plot";
+import { axisX, line, plot, ruleX, ruleY, text } from "@observablehq/plot";
 import { card, element } from "../dom";
 import { count, duration, exactDuration, percent, reading } from "../format";
 import {
@@ -49,13 +49,7 @@ function drawTail(series: Series[], clockStepMs: number, width: number): Element
     marginTop: 22,
     marginBottom: 26,
     style: PLOT_STYLE,
-    x: {
-      type: "log",
-      domain: [left, right],
-      ticks: logTicks(left, right, Math.max(3, width / PIXELS_PER_TICK)),
-      tickFormat: duration,
-      label: null,
-    },
+    x: { type: "log", domain: [left, right], label: null },
     y: {
       type: "log",
       domain: [floor, 1],
@@ -65,6 +59,8 @@ function drawTail(series: Series[], clockStepMs: number, width: number): Element
       label: null,
     },
     marks: [
+      // With `tickFormat`, a logarithmic scale leaves some of the ticks without a label.
+      axisX(logTicks(left, right, Math.max(3, width / PIXELS_PER_TICK)), { text: duration }),
       ruleX(deadlines, { ...LIMIT_LINE, className: "deadline" }),
       ruleY(allowed, { ...LIMIT_LINE, className: "allowed" }),
       ...curves,

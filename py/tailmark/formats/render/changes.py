@@ -66,7 +66,7 @@ def _interval(change: Change) -> str:
         return UNKNOWN
     lower = "?" if change.lower is None else format_change(change.lower, "lower")
     if change.upper is None or change.upper >= _NO_USEFUL_BOUND:
-        return f"{_in_unit(lower, change)} or more"
+        return "unbounded" if lower in ("?", "-100%") else f"{_in_unit(lower, change)} and up"
     return _in_unit(f"{lower} to {format_change(change.upper, 'upper')}", change)
 
 

@@ -24,21 +24,23 @@ _WORST_FIRST = ("fail", "inconclusive", "pass", None)
 
 def comparison_outline(comparison: Comparison) -> Outline:
     named = sorted(named_stages(comparison), key=lambda one: _WORST_FIRST.index(one[1].verdict))
-    gated = [one for one in named if one[1].verdict]
-    others = [one for one in named if not one[1].verdict]
-    gating = _changes("Stages that gate", gated, comparison, essential=True)
-    shown = _changes(
-        "Stages that do not gate" if gated else "Stages", others, comparison, not gated
-    )
+    notable = [one for one in named if _is_notable(one[1])]
+    others = [one for one in named if not _is_notable(one[1])]
+    main = _changes("Stages that gate or changed", notable, comparison, essential=True)
+    rest = _changes("Other stages" if notable else "Stages", others, comparison, not notable)
     sides, notes = _sides(comparison), remarks(Styled("Note:", "strong"), comparison.notes)
     warnings = remarks(Styled("Warning:", "inconclusive"), comparison.warnings)
     return Outline(
         outcome(comparison),
         comparison.sentence,
         comparison.errors,
-        parts=[_conditions(comparison), shown, gating, sides, notes, warnings],
-        leading=[warnings, sides, gating, notes, shown],
+        parts=[_conditions(comparison), rest, main, sides, notes, warnings],
+        leading=[warnings, sides, main, notes, rest],
     )
+
+
+def _is_notable(stage: StageChange) -> bool:
+    return bool(stage.verdict) or any(one.direction != "no evidence" for one in stage.changes)
 
 
 def named_stages(comparison: Comparison) -> list[tuple[str, StageChange]]:

@@ -32,9 +32,11 @@ def startup_part(result: Result) -> Part:
 
 
 def _name(bar: Bar) -> Styled:
-    if bar.parent:
-        return Styled(short_name(bar.name, bar.labels, FINE_LABELS + _PARENT_LABELS), "muted")
-    return Styled(short_name(bar.name, bar.labels))
+    # `start` only says again what `cache` does.
+    left_out = (
+        FINE_LABELS + _PARENT_LABELS * bool(bar.parent) + ("start",) * ("cache" in bar.labels)
+    )
+    return Styled(short_name(bar.name, bar.labels, left_out), "muted" if bar.parent else "plain")
 
 
 def _folded(bars: list[Bar]) -> list[Bar]:
