@@ -33,6 +33,7 @@ def visit_app(
     Every series has the label `visit`, cold or warm. After Ctrl+C the list is short, and its last
     report is `stopped`. A visit that breaks off, or Ctrl+C before any report, raises VisitError.
     """
+    visits = replace(visits, timeout_s=setup.allow_s(visits.timeout_s))
     with counting_interrupts() as interrupts:
         rounds = _Rounds(url, visits, setup, on_progress, interrupts)
         try:
