@@ -8,6 +8,9 @@ import sys
 from contextlib import closing
 
 import pytest
+from starlette.applications import Starlette
+from starlette.responses import HTMLResponse
+from starlette.routing import Route
 from typer.testing import CliRunner
 
 from tailmark.cli.main import app
@@ -16,11 +19,25 @@ from tailmark.core.errors import TailmarkError
 from tailmark.core.report import Failure
 from tailmark.lab.interrupts import counting_interrupts
 from tailmark.lab.rounds import alternate
+from tailmark.site.server import running
 from tests.unit.sample_reports import encode
 from tests.unit.sample_rounds import runs
 
 COMPARE = [sys.executable, "-m", "tailmark", "compare"]
 TIMEOUT_S = 300
+SCRIPT = """
+async def visit(page, stage):
+    assert await page.locator("button").count()
+    async with stage("click"):
+        await page.click("button")
+"""
+
+
+def as_json(folder, exit_code, *arguments):
+    command = [*COMPARE, *arguments, "--json"]
+    ended = subprocess.run(command, cwd=folder, capture_output=True, text=True, timeout=TIMEOUT_S)
+    assert ended.returncode == exit_code, ended.stdout + ended.stderr
+    return json.loads(ended.stdout)
 
 
 def in_process(*arguments):
@@ -130,22 +147,31 @@ def test_ctrl_c_within_a_run_ends_the_rounds_and_keeps_the_whole_ones():
 def test_two_plans_run_in_the_browser_and_their_saved_rounds_agree(tmp_path):
     (tmp_path / "small.toml").write_text('model = "autoencoder"')
     (tmp_path / "large.toml").write_text('model = "mobilenet"')
-    flags = ["--backend", "wasm", "--trials", "10", "--rounds", "1", "--save", "kept", "--json"]
-
-    def run(*arguments):
-        ended = subprocess.run(
-            [*COMPARE, *arguments], cwd=tmp_path, capture_output=True, text=True, timeout=TIMEOUT_S
-        )
-        assert ended.returncode == 3, ended.stdout + ended.stderr
-        return json.loads(ended.stdout)
-
-    live = run("small.toml", "large.toml", *flags)
+    flags = ["--backend", "wasm", "--trials", "10", "--rounds", "1", "--save", "kept"]
+    live = as_json(tmp_path, 3, "small.toml", "large.toml", *flags)
     stage, changes = stage_of(live, "inference")
     assert stage["labels"]["model"] == "autoencoder → mobilenet"
     assert changes["p50"]["b"] > changes["p50"]["a"] > 0
     size = stage_of(live, "model.fetch")[1]["bytes"]
     assert size["b"] > size["a"] > 0
     assert live["paired"]
-    again = run("kept/a.jsonl", "kept/b.jsonl", "--json")
+    again = as_json(tmp_path, 3, "kept/a.jsonl", "kept/b.jsonl")
     again["a"]["name"], again["b"]["name"] = "small.toml", "large.toml"
     assert again == live
+
+
+def test_two_urls_run_in_the_browser_and_one_that_breaks_fails(tmp_path):
+    pages = Starlette(
+        routes=[
+            Route("/old", lambda _: HTMLResponse("<button>Go</button>")),
+            Route("/new", lambda _: HTMLResponse("<p>No button</p>")),
+        ]
+    )
+    (tmp_path / "drive.py").write_text(SCRIPT)
+    flags = ["--script", "drive.py", "--cache", "cold", "--rounds", "2"]
+    with running(pages) as url:
+        comparison = as_json(tmp_path, 1, f"{url}old", f"{url}new", *flags)
+    assert "B broke down in 2 of 2 rounds, and A in 0 of 2" in comparison["sentence"]
+    click = stage_of(comparison, "click")[1]["p50"]
+    assert (click["a"] > 0, click["b"]) == (True, None)
+    assert stage_of(comparison, "page.load")[1]["p50"]["upper"] is not None

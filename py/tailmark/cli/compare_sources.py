@@ -1,5 +1,6 @@
 """What A and B are, and the reports of those that were measured earlier."""
 
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -23,6 +24,8 @@ class Source:
 
     @property
     def name(self) -> str:
+        if self.kind == "url":  # a comparison is pasted into pull requests: leave a password out
+            return re.sub(r"(?<=://)[^/?#]*@", "", self.value, count=1)
         return f"{self.kind} {self.value}" if self.is_stored else self.value
 
     @property

@@ -10,7 +10,7 @@ from scipy import stats
 from tailmark.core.compare.student import paired_difference, t_quantile, welch_difference
 from tailmark.core.compare.turns import order_of_sides
 from tailmark.core.errors import ReportError, TailmarkError
-from tailmark.core.report import Failure
+from tailmark.core.report import Failure, Series
 from tailmark.core.series import add_failed, series_from_samples
 from tests.unit.sample_rounds import against_usual, alternating, change_of, compared, runs
 
@@ -171,6 +171,13 @@ def test_failed_trials_fail_b_and_cannot_make_it_look_faster():
     assert change_of(comparison, "inference", "miss_rate").verdict == comparison.verdict == "fail"
 
 
+def test_a_stage_whose_trials_all_fail_on_both_sides_cannot_pass():
+    a, b = runs(1), runs(2)
+    for report in a + b:
+        report.series[0] = Series("inference", 0, planned=9, failed=9)
+    assert compared(a, b).verdict == "inconclusive"
+
+
 def broken(report, code="timeout"):
     return replace(report, series=report.series[1:2], spans=[], failures=[Failure(code)])
 
@@ -199,6 +206,12 @@ def test_a_lost_stage_cannot_pass(lost, said):
     comparison = against_usual(b)
     assert comparison.verdict == "inconclusive"
     assert said in comparison.sentence
+
+
+def test_a_b_that_is_quick_after_an_error_cannot_pass():
+    comparison = against_usual(runs(1, p50_us=100, failures=[Failure("app_error")]))
+    assert comparison.verdict == "inconclusive"
+    assert "app_error in 20 of 20" in comparison.sentence
 
 
 def test_hidden_bytes_are_unknown_and_cannot_pass():

@@ -41,9 +41,7 @@ def test_devices_of_one_app_are_the_unit(store):
     assert (comparison.verdict, comparison.paired) == ("fail", False)
     assert "30 reports" in notes[0]
     assert found(Source("release", "1.2"))[0].verdict == "inconclusive"
-    with pytest.raises(
-        TailmarkError, match="Choose one with --app: 'quiz', 'other'|'other', 'quiz'"
-    ):
+    with pytest.raises(TailmarkError, match=r"2 apps.*--app: .*'other'"):
         found(NEW, app=None)
     with pytest.raises(TailmarkError, match=r"no report of release '1\.11'.*Did you mean '1\.1'"):
         found(Source("release", "1.11"))

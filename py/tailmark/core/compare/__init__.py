@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from tailmark.core.compare import words
 from tailmark.core.compare.breakdowns import Breakdown, breakdowns_of, nothing_ran
 from tailmark.core.compare.conditions import condition_warnings, shared_conditions
-from tailmark.core.compare.gaps import Gap, gaps_in_b, one_sided
+from tailmark.core.compare.gaps import Gap, gaps_in_b, hidden_work, one_sided
 from tailmark.core.compare.gate import judge_stakes, worst
 from tailmark.core.compare.line_up import line_up
 from tailmark.core.compare.rounds import Build, Rounds, pair_up, rounds_missing, rounds_of
@@ -37,7 +37,8 @@ def compare_builds(
     measured = stakes_of(line_up(a, b), paired, () if errors else stages)
     stakes = [*measured, *(one.stake(paired) for one in breakdowns)]
     judged = list(zip(stakes, judge_stakes(stakes, threshold, confidence), strict=True))
-    gaps = list(gaps_in_b(measured, a, b, bool(stages)))
+    gaps, mishaps = hidden_work(a, b)
+    gaps += gaps_in_b(measured, a, b, bool(stages))
     for stake, stage in judged:
         if any(gap.stake is stake for gap in gaps):
             stage.verdict = worst([stage.verdict, "inconclusive"])
@@ -48,6 +49,7 @@ def compare_builds(
     warnings = [
         *condition_warnings(a, b, measured),
         *(words.breakdown_sentence(one, b.unit) for one in breakdowns),
+        *mishaps,
         *one_sided(measured),
     ]
     if {report.id for report in a.reports} & {report.id for report in b.reports}:

@@ -5,19 +5,26 @@ from dataclasses import dataclass
 
 from tailmark.core.compare.line_up import Row, reached
 from tailmark.core.compare.readings import ALL_DOWNLOADS, start_of
-from tailmark.core.compare.rounds import Rounds
+from tailmark.core.compare.rounds import Round, Rounds
 from tailmark.core.compare.size import hidden_files
 from tailmark.core.compare.stakes import Stake
+from tailmark.core.failures import cause_and_remedy
 from tailmark.core.sentences import name_of
 
 # B must reach a stage about as often as A: the rounds that did not may be the slow ones.
 _LEAST_REACH = 0.8
 _MOST_NAMED = 6
+# A visit goes on after these, but may skip work or hide it, and so look faster.
+_HIDING_WORK = (
+    *("app_error", "request_failed", "redirected", "never_quiet", "out_of_sight"),
+    *("runtime_unobserved", "worker_unobserved", "hook_silent", "report_full"),
+)
+_MORE_OFTEN = 0.25
 
 
 @dataclass(slots=True)
 class Gap:
-    stake: Stake
+    stake: Stake | None
     text: str  # without a capital or a full stop
 
 
@@ -34,10 +41,12 @@ def gaps_in_b(stakes: Sequence[Stake], a: Rounds, b: Rounds, chosen: bool) -> It
     for stake in stakes:
         row = stake.row
         (of_a, of_b), in_a, in_b = chances[row.visit], reached(row.a), reached(row.b)
-        usual = 2 * in_a > len(a.rounds)
+        usual = 2 * in_a >= len(a.rounds)
         if stake.main or (usual and not (row.startup or chosen)):
             if not in_b:
                 yield Gap(stake, f"B never reached {subject(row)}")
+            elif stake.main and not stake.figure("p50"):
+                yield Gap(stake, f"every trial of {subject(row)} failed")
             elif in_b / max(1, of_b) < _LEAST_REACH * in_a / max(1, of_a):
                 yield Gap(
                     stake,
@@ -47,6 +56,26 @@ def gaps_in_b(stakes: Sequence[Stake], a: Rounds, b: Rounds, chosen: bool) -> It
         elif row.name == ALL_DOWNLOADS and hidden_files(row.b) > hidden_files(row.a) + 0.5:
             remedy = "Serve them with Timing-Allow-Origin"
             yield Gap(stake, f"more of B's downloads than of A's hide their size. {remedy}")
+
+
+def hidden_work(a: Rounds, b: Rounds) -> tuple[list[Gap], list[str]]:
+    """The gaps, where B met such a failure far more often than A; and a warning for each code."""
+    gaps, warnings = [], []
+    for code in _HIDING_WORK:
+        in_a, in_b = (sum(_met(one, code) for one in side.rounds) for side in (a, b))
+        text = (
+            f"B met {code} in {in_b:,} of {len(b.rounds):,} {b.unit}s, and A in {in_a:,} of "
+            f"{len(a.rounds):,}. {cause_and_remedy(code)[0]}"
+        )
+        if in_a or in_b:
+            warnings.append(text)
+        if in_b / len(b.rounds) > in_a / len(a.rounds) + _MORE_OFTEN:
+            gaps.append(Gap(None, text.removesuffix(".")))
+    return gaps, warnings
+
+
+def _met(one: Round, code: str) -> bool:
+    return any(failure.code == code for report in one.reports for failure in report.failures)
 
 
 def one_sided(stakes: Sequence[Stake]) -> Iterator[str]:

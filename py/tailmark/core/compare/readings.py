@@ -47,7 +47,7 @@ def start_of(report: Report) -> str | None:
 
 
 def is_startup(series: Series) -> bool:
-    return (series.name in STARTUP_STAGES or series.name == OTHER_FETCH) and not series.planned
+    return series.name in STARTUP_STAGES and not series.planned
 
 
 def readings_of(rounds: Sequence[Round], by_start: bool) -> dict[StageKey, list[Reading]]:
@@ -74,6 +74,8 @@ def _visits(report: Report, by_start: bool) -> dict[StageKey, Visit]:
             key = _key(series.name, labels if series.planned else labels | start_label)
             visits.setdefault(key, Visit(report)).series.append(series)
     downloads = [visit for visit in visits.values() if visit.series[0].is_download]
+    if start == WARM:  # these files' sum does not say which of them were sent again
+        downloads = [visit for visit in downloads if visit.series[0].name != OTHER_FETCH]
     total = Downloaded()
     for visit in downloads:
         visit.size = _size(visit, start == WARM)

@@ -10,13 +10,21 @@ from tailmark.core.compare.miss_rate import miss_figures, tightest_budget
 from tailmark.core.compare.readings import ALL_DOWNLOADS, Reading
 from tailmark.core.compare.size import hidden_files, size_figures
 from tailmark.core.errors import TailmarkError
+from tailmark.core.lab_visits import OTHER_FETCH
 from tailmark.core.report import Budget
 from tailmark.core.requests import ONMISS_LATENESS, QUEUE, UNACCOUNTED, role_of
 from tailmark.core.stages import FIRST_RESULT, HEADLINE_STAGE
 from tailmark.core.table import did_you_mean
 
-# Remainders, and Tailmark's own work.
-_ONLY_SHOWN = (QUEUE, UNACCOUNTED, ONMISS_LATENESS, "tailmark.setup", "inference.warmup")
+# Remainders, Tailmark's own work, and a sum of times that mostly overlap.
+_ONLY_SHOWN = (
+    QUEUE,
+    UNACCOUNTED,
+    ONMISS_LATENESS,
+    "tailmark.setup",
+    "inference.warmup",
+    OTHER_FETCH,
+)
 # Of the whole start-up, or of all the bytes: a smaller change is shown, and fails nothing.
 _LEAST_SHARE = 0.01
 _LEAST_BYTES = 1000
@@ -106,7 +114,11 @@ class Scale:
             kind = one.row.visit
             if one.row.name == ALL_DOWNLOADS and (size := one.figure("bytes")):
                 scale.total_bytes[kind] = size.a or 0
-            elif one.row.startup and (median := one.figure("p50")):
+            elif (
+                one.row.name not in _ONLY_SHOWN
+                and one.row.startup
+                and (median := one.figure("p50"))
+            ):
                 scale.startup_ms[kind] = max(median.a or 0, scale.startup_ms.get(kind, 0))
         return scale
 
