@@ -12,13 +12,17 @@ import sys
 from pathlib import Path
 from tailmark.cli.outputs import Outputs
 from tailmark.formats.render.html import notebook_html
-from tests.unit.sample_documents import comparison, full_result, late_start_ups, many_stages
+from tests.unit.sample_documents import *
 
 folder, text = Path(sys.argv[1]), sys.argv[2]
-Outputs(False, None, None, folder / "result.html").emit(full_result(text))
-Outputs(False, None, None, folder / "comparison.html").emit(comparison(text))
-Outputs(False, None, None, folder / "several.html").emit(late_start_ups())
-Outputs(False, None, None, folder / "many.html").emit(many_stages())
+for name, document in {
+    "result": full_result(text),
+    "comparison": comparison(text),
+    "several": late_start_ups(),
+    "many": many_stages(),
+    "visits": cold_and_warm(),
+}.items():
+    Outputs(False, None, None, folder / f"{name}.html").emit(document)
 (folder / "notebook.html").write_text(notebook_html(full_result(text)), "utf-8-sig")
 `;
 
@@ -92,7 +96,13 @@ test("of many stages, the charts keep the budgeted and the longest", async ({ pa
   await open(page, "many");
   const longest = Array.from({ length: 11 }, (_, at) => `step ${at + 20}`);
   await expect(page.locator(".tail .legend > span")).toHaveText(["Steady state, wasm", ...longest]);
+  await expect(page.locator(".timeline .chart:visible")).toHaveCount(4);
   await expect(page.locator(".notice")).toContainText("12 of the 31 stages");
+});
+
+test("tables that are alike say which visits they are of", async ({ page }) => {
+  await open(page, "visits");
+  await expect(page.locator(".explanation h2 .muted")).toHaveText(["cold visits", "warm visits"]);
 });
 
 test("a notebook's frame has the charts", async ({ page }) => {

@@ -32,6 +32,16 @@ def many_stages():
     return judge([report])
 
 
+def cold_and_warm():
+    report = sample_report(source="snippet")
+    report.series[:1] = [
+        series_from_samples("inference", [8000] * 400, 10_000, labels={"visit": kind})
+        for kind in ("cold", "warm")
+    ]
+    report.spans = []
+    return judge([report])
+
+
 def comparison(text="inference", **changes):
     stages = [
         StageChange(

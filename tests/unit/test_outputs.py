@@ -77,6 +77,15 @@ def test_a_mistake_is_found_before_measuring(wanted, cause):
     assert {path.read_text() for path in kept} == {"earlier work"}
 
 
+def test_a_reader_that_leaves_early_does_not_change_the_exit_code(monkeypatch):
+    reading, writing = os.pipe()
+    os.close(reading)
+    with os.fdopen(writing, "w") as pipe:
+        monkeypatch.setattr(sys, "stdout", pipe)
+        assert outputs(markdown="a.md").emit(PASSED) == 0
+    assert "Pass" in Path("a.md").read_text()
+
+
 def test_a_failed_write_loses_nothing_and_leaves_no_file_green(capsys):
     wanted = outputs(False, "a.md", "a.xml", "a.html")
     wanted.check([])

@@ -49,6 +49,16 @@ export function candidateName(labels: Labels): string {
   ]).join(", ");
 }
 
+const IN_CANDIDATE_NAME = ["model", "backend", "threads", "batch"];
+
+/** Whom a table is about: a candidate, a kind of visit, or an app's own labels. */
+export function ownerName(labels: Labels): string {
+  const rest = Object.entries(labels)
+    .filter(([key]) => ![...IN_CANDIDATE_NAME, "model_hash", "shape"].includes(key))
+    .map(([key, value]) => (key === "visit" ? `${value} visits` : `${key} ${value}`));
+  return present([candidateName(labels), ...rest]).join(", ");
+}
+
 /** The labels that tell a stage from its peers; all that they share is left out. */
 export function distinction(stage: Stage, peers: Stage[]): string {
   const differs = (key: string) =>

@@ -2,7 +2,7 @@ import type { Column, Section } from "../documents";
 import { verdictBadge } from "./badge";
 import { type Child, element, fold, lookUp } from "./dom";
 import { bytes, count, counted, figure, reading, share, UNKNOWN } from "./format";
-import { candidateName } from "./names";
+import { ownerName } from "./names";
 
 type Row = Section["rows"][number];
 
@@ -56,7 +56,7 @@ export function drawSection(section: Section, clockStepMs: number): HTMLElement 
   return element(
     "section",
     { class: `card explanation ${width}`, "data-kind": kind },
-    element("h2", {}, title, " ", element("span", { class: "muted" }, candidateName(labels))),
+    element("h2", {}, title, " ", element("span", { class: "muted" }, ownerName(labels))),
     summary && element("p", {}, summary),
     rows.length > 0 && drawTable(section, clockStepMs),
   );

@@ -2,6 +2,7 @@
 
 import io
 import json
+import os
 import sys
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
@@ -97,20 +98,28 @@ def _write_files(document: Document, files: dict[str, Path]) -> Document:
 
 
 def _print(document: Document, flag: str | None) -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # Tables are in the terminal's encoding, which may lack a sign; documents are UTF-8.
+        sys.stdout.reconfigure(encoding="utf-8" if flag else None, errors="backslashreplace")
+    try:
+        print(_text(document, flag) if flag else _tables(document), end="", flush=True)
+    except BrokenPipeError:
+        # As under `| head`. Left alone it would exit 1, which says that the budget failed.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    if flag not in (None, "--json"):  # stdout is likely a file, and the job's log should say why
+        for text in (document.sentence, *(f"Error: {error}" for error in document.errors)):
+            print(printable(text), file=sys.stderr)
+
+
+def _tables(document: Document) -> str:
     from rich.console import Console
 
     from tailmark.cli.terminal import print_result
 
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        # Tables are in the terminal's encoding, which may lack a sign; documents are UTF-8.
-        sys.stdout.reconfigure(encoding="utf-8" if flag else None, errors="backslashreplace")
-    if flag is None:
-        print_result(document, Console())
-        return
-    print(_text(document, flag), end="", flush=True)
-    if flag != "--json":  # stdout is likely a file, and the job's log should say why it ended so
-        for text in (document.sentence, *(f"Error: {error}" for error in document.errors)):
-            print(printable(text), file=sys.stderr)
+    console = Console()
+    with console.capture() as captured:
+        print_result(document, console)
+    return captured.get()
 
 
 def _text(document: Document, flag: str) -> str:

@@ -1,5 +1,6 @@
 """How names and figures are spelled in every format."""
 
+from tailmark.core.lab_visits import COLD, VISIT_LABEL, WARM
 from tailmark.core.report import Labels
 
 UNKNOWN = "-"
@@ -21,16 +22,20 @@ def labelled(name: str, labels: Labels) -> str:
 
 
 def spell_labels(labels: Labels) -> str:
-    return ", ".join(f"{key} {value}" for key, value in labels.items())
+    return ", ".join(_visits(key, value) or f"{key} {value}" for key, value in labels.items())
 
 
 def short_name(name: str, labels: Labels, left_out: tuple[str, ...] = FINE_LABELS) -> str:
     words = [
-        value if key in _SELF_EVIDENT_LABELS else f"{key}: {value}"
+        value if key in _SELF_EVIDENT_LABELS else _visits(key, value) or f"{key}: {value}"
         for key, value in labels.items()
         if key not in left_out
     ]
     return f"{name} ({', '.join(words)})" if words else name
+
+
+def _visits(key: str, value: str) -> str | None:
+    return f"{value} visits" if key == VISIT_LABEL and value in (COLD, WARM) else None
 
 
 def counted(count: int, noun: str) -> str:
