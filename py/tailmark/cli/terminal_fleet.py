@@ -21,6 +21,8 @@ def print_fleet(fleet: FleetResult, console: Console) -> None:
     """The verdict comes last, where it stays in view."""
     if not fleet.workloads:
         console.print(f"{fleet.sentence} Run `tailmark serve` and open its link on a device.")
+        if fleet.reports:
+            console.print("The store holds only emulated runs or imported files: no devices.")
         return
     for section in (_workloads, _pooled, _trends, _failures, _cohorts):
         if block := list(section(fleet)):

@@ -17,6 +17,7 @@ SLOWDOWN = "experiment.slowdown"
 # One pause more or less is then over a tenth of the time.
 _COARSE_PAUSES = 10
 _FAR_FROM_ASKED = 1.25
+_UNSTEADY = 2
 
 
 def slowdown_figures(reports: Sequence[Report], name: str) -> list[float]:
@@ -77,6 +78,12 @@ def emulation_notes(reports: Sequence[Report], stages: Sequence[Stage]) -> Itera
                 f"The CPU was slowed {measured:.1f}×, not the {asked:g}× asked for. Read the "
                 "figures for the first, or run again with the machine otherwise idle."
             )
+    lowest, highest = (slowdown_figures(reports, name) for name in ("lowest", "highest"))
+    if lowest and highest and max(highest) > min(lowest) * _UNSTEADY:
+        yield (
+            f"Readings of the slow-down ranged from {min(lowest):.1f}× to {max(highest):.1f}×, so "
+            "its figure is rough. Other work was probably competing for the CPU."
+        )
     if pause_us := max(slowdown_figures(reports, "pause_us"), default=0):
         yield from _pause_notes(pause_us / 1000, stages)
 

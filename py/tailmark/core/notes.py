@@ -34,6 +34,8 @@ def notes_on(
             f"those times are left out.{remedy}"
         )
     roles = {stage.role for stage in stages}
+    if any(stage.facts.get("summed") for stage in stages):  # no request was timed whole
+        roles.discard("part")
     notes += [note for role, note in _ROLE_NOTES.items() if role in roles]
     for stage in stages:
         own = (one for one in findings if (one.stage, one.labels) == (stage.name, stage.labels))

@@ -54,14 +54,14 @@ def survey_site(
     site: Site, store: Store, setup: LabSetup, on_progress: Callable[[Progress], None]
 ) -> Survey:
     if setup.emulated:
-        site = _with_longer_timeout(site, setup)
+        site = with_longer_timeout(site, setup)
     limits = site.manifest.plan
     margin_s = PATIENCE_MARGIN_S * (setup.cpu_slowdown or 1)
     patience_s = (limits.timeout_us + limits.time_cap_us) / 1e6 + margin_s
     return run_survey(site_app(site), store, setup, patience_s, on_progress)
 
 
-def _with_longer_timeout(site: Site, setup: LabSetup) -> Site:
+def with_longer_timeout(site: Site, setup: LabSetup) -> Site:
     """The page's watchdogs are for a stage that hangs, and not for one that we have slowed."""
     plan, size_bytes = site.manifest.plan, sum(file.size_bytes for file in site.files.values())
     timeout_s = setup.allow_s(plan.timeout_us / 1e6, size_bytes)

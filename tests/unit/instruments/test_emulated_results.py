@@ -39,6 +39,12 @@ def test_pauses_that_are_coarse_for_the_work_or_the_deadline_are_told():
     assert "30% of the 10 ms deadline" in notes
 
 
+def test_unsteady_readings_of_the_slow_down_are_told():
+    report = slowed(4)
+    report.series[-1].facts |= {"lowest": 1.5, "highest": 5}
+    assert "from 1.5× to 5.0×" in judge([report]).notes[1]
+
+
 def test_a_pool_of_real_and_emulated_reports_says_so():
     result = judge([sample_report(), slowed(4)])
     assert "emulated in 1 of 2 reports" in result.sentence

@@ -47,6 +47,8 @@ def test_a_traced_and_slowed_run(tmp_path):
     events = json.loads(gzip.decompress((tmp_path / "t.json.gz").read_bytes()))["traceEvents"]
     ours = {one["name"] for one in events if "Tailmark" in str(one["args"].get("detail"))}
     assert {"pyodide.init", "session.create", "inference"} <= ours
+    opening = next(one for one in events if one["name"] == "TracingStartedInBrowser")
+    assert opening["args"]["data"]["frames"][0]["url"].startswith("http://")  # DevTools needs it
 
     saved = (tmp_path / "r.json").read_bytes()
     report = read_report(json.loads(saved))
@@ -62,7 +64,8 @@ def test_a_traced_and_slowed_run(tmp_path):
 def test_every_snapshot_is_marked_even_if_the_tab_hangs(tmp_path):
     snapshots = [encode(sample_report(state="running", seq=seq)).decode() for seq in (1, 2)]
     page = f"""<script type="module">
-      for (const body of {json.dumps(snapshots)}) await fetch("v1/reports", {{ method: "POST", body }});
+      for (const body of {json.dumps(snapshots)})
+        await fetch("v1/reports", {{ method: "POST", body }});
       for (;;);
     </script>"""
     browser = find_browser(os.environ.get("TAILMARK_BROWSER"))

@@ -1,6 +1,7 @@
 """--trace, --cpu-slowdown and --network as people type them."""
 
 import gzip
+import json
 import signal
 from pathlib import Path
 
@@ -9,9 +10,10 @@ import typer
 from typer.testing import CliRunner
 
 from tailmark.cli.lab_options import LabCommand, TraceOption, lab_setup
-from tailmark.cli.plan_options import PlanArgument
+from tailmark.cli.plan_options import PlanArgument, load_site, plan_flags
 from tailmark.core.errors import TailmarkError
 from tailmark.lab.setup import LabSetup
+from tailmark.lab.survey import with_longer_timeout
 from tailmark.lab.trace.paths import path_for_visit
 
 app = typer.Typer()
@@ -92,3 +94,12 @@ def test_timeouts_allow_for_the_emulation():
     assert LabSetup(None).allow_s(60) == 60
     # 10 MB at 0.4 Mbit/s, and five round trips of 2 s.
     assert LabSetup(None, 4, "3g").allow_s(60, 10_000_000, 5) == pytest.approx(240 + 200 + 10)
+
+
+def test_the_pages_watchdogs_outlast_the_slowest_download():
+    site = load_site(None, plan_flags("autoencoder", "wasm", *[None] * 7), collector=None)
+    served = with_longer_timeout(site, LabSetup(None, 4, "3g")).files["plan.json"]
+    usual, longer = (json.loads(one.content) for one in (site.files["plan.json"], served))
+    download_us = max(file.size_bytes for file in site.files.values()) * 8 / 0.4
+    assert longer["plan"].pop("timeout_us") > 4 * usual["plan"].pop("timeout_us") + download_us
+    assert longer == usual

@@ -37,7 +37,7 @@ def missed_request_sections(evidence: Evidence) -> Iterator[Section]:
 
 
 def _names(request: Request) -> list[str]:
-    return [*(part_name(part, request) for part in request.parts), "measured total"]
+    return [*(part_name(part, request) for part in request.parts), request.total_name]
 
 
 def _measured(request: Request, total_ms: float) -> float:

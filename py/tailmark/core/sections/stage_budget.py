@@ -41,11 +41,12 @@ def _row(name: str, stage: Stage, less_ms: float = 0) -> Facts:
 def _stages(request: Request, step_ms: float) -> Section:
     total, declared_ms = request.total, declared_us(request.total.facts) / 1000
     rows = [_row(part_name(part, request), part) for part in request.parts]
-    rows.append(_row("measured total", total, declared_ms))
+    rows.append(_row(request.total_name, total, declared_ms))
     p99_ms = max(0, (total.p99_ms or 0) - declared_ms)
     summary = (
-        f"The measured total's p99 is {format_ms(p99_ms, step_ms)}, timed on whole requests: "
-        "the stages' percentiles do not add up to it."
+        f"The {request.total_name}'s p99 is {format_ms(p99_ms, step_ms)}, "
+        f"{'added up for each request' if total.facts.get('summed') else 'timed on whole requests'}"
+        ": the stages' percentiles do not add up to it."
     )
     if "p99_ms" in total.only_maximum:
         summary += f" With only {total.count:,} requests, each p99 is the maximum."

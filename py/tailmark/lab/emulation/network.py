@@ -29,11 +29,11 @@ _RESUME: Command = ("Runtime.runIfWaitingForDebugger", {})
 
 
 class _Descendants:
-    """Gives the commands to each target that attaches to the session, or to such a target."""
+    """Gives the command to each target that attaches to the session, or to such a target."""
 
-    def __init__(self, session: CDPSession, commands: list[Command]) -> None:
+    def __init__(self, session: CDPSession, command: Command) -> None:
         self._session = session
-        self._commands = [*commands, _ATTACH, _RESUME]
+        self._commands = [command, _ATTACH, _RESUME]
         self._ids = itertools.count(1)
         self._sending: set[asyncio.Task[None]] = set()
         for event in ("attachedToTarget", "receivedMessageFromTarget"):
@@ -69,14 +69,12 @@ async def slowed_network(page: Page, network: Network) -> AsyncIterator[None]:
         "downloadThroughput": network.download_mbps * _BYTES_A_MEGABIT,
         "uploadThroughput": network.upload_mbps * _BYTES_A_MEGABIT,
     }
-    slow: list[Command] = [
-        ("Network.enable", {"maxTotalBufferSize": 0, "maxResourceBufferSize": 0}),
-        ("Network.emulateNetworkConditions", limits),
-    ]
+    # Playwright has enabled the Network domain. Doing so here too would bring an event per packet.
+    slow: Command = ("Network.emulateNetworkConditions", limits)
     session = await page.context.new_cdp_session(page)
     try:
         _Descendants(session, slow)
-        for command in (*slow, _ATTACH):
+        for command in (slow, _ATTACH):
             await session.send(*command)
         yield
     finally:

@@ -1,4 +1,4 @@
-"""The networks that --network names. The mobile ones have the figures of Chrome's DevTools."""
+"""The networks that --network names."""
 
 from dataclasses import dataclass
 

@@ -6,7 +6,7 @@ from tailmark.core.report import Facts, Report
 from tailmark.lab.trace.attribution import attribute
 from tailmark.lab.trace.events import last_navigation, read_events
 from tailmark.lab.trace.recording import Recording, TraceFile
-from tailmark.lab.trace.saving import as_measures, save_trace
+from tailmark.lab.trace.saving import as_measures, naming_the_page, save_trace
 from tailmark.lab.trace.stages import find_stages
 from tailmark.lab.trace.work import compile_work, known_kinds
 
@@ -15,19 +15,15 @@ def apply_recording(report: Report, recording: Recording, path: Path, tab_lost: 
     """Gives the whole visit's facts. Part of a trace is saved, but gives no figure."""
     raw_events = recording.file.trace_events
     events = read_events(raw_events)
-    navigation = last_navigation(events, recording.main_frame)
-    facts: Facts = {"problem": "unaligned"}
-    if navigation:
+    problem = "truncated" if recording.truncated else "lost" if tab_lost else None
+    facts: Facts = {"problem": problem or "unaligned"}
+    if navigation := last_navigation(events, recording.main_frame):
         timeline = find_stages(events, navigation, report)
-        # Only a measure shows on our tracks, and trials past the first thousands have none.
-        measured = {one.series for one in timeline.measures}
-        added = [*timeline.unmeasured, *(o for o in timeline.periods if o.series not in measured)]
-        raw_events = [*raw_events, *as_measures(added, report, navigation)]
-    if recording.truncated or tab_lost:
-        facts = {"problem": "truncated" if recording.truncated else "lost"}
-    elif navigation:
-        own = [event for event in events if event.ts >= navigation.ts]
-        facts = attribute(report, timeline, compile_work(own), known_kinds(own))
+        added = as_measures(timeline.unmeasured, report, navigation)
+        raw_events = [*naming_the_page(raw_events, navigation), *added]
+        if not problem:
+            own = [event for event in events if event.ts >= navigation.ts]
+            facts = attribute(report, timeline, compile_work(own), known_kinds(own))
     try:
         save_trace(path, TraceFile(raw_events, recording.file.metadata))
     except OSError as error:

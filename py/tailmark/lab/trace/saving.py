@@ -39,6 +39,26 @@ def as_measures(
             yield msgspec.Raw(msgspec.json.encode(event))
 
 
+def naming_the_page(raw_events: Sequence[msgspec.Raw], navigation: Event) -> list[msgspec.Raw]:
+    """DevTools refuses a trace that does not say which page it is of, as a whole browser's is."""
+    arguments = navigation.arguments()
+    frame = {
+        "frame": arguments["frame"],
+        "url": arguments["data"]["documentLoaderURL"],
+        "name": "",
+        "processId": navigation.pid,
+        "isInPrimaryMainFrame": True,
+        "isOutermostMainFrame": True,
+    }
+    named = list(raw_events)
+    for position, raw in enumerate(raw_events):
+        if b'"TracingStartedInBrowser"' in bytes(raw):
+            event = msgspec.json.decode(raw) | {"args": {"data": {"frames": [frame]}}}
+            named[position] = msgspec.Raw(msgspec.json.encode(event))
+            break
+    return named
+
+
 def save_trace(path: Path, trace: TraceFile) -> None:
     """An earlier trace of that name stays until this one is whole."""
     data = msgspec.json.encode(trace)
