@@ -145,18 +145,18 @@ def test_ctrl_c_within_a_run_ends_the_rounds_and_keeps_the_whole_ones():
 
 
 def test_two_plans_run_in_the_browser_and_their_saved_rounds_agree(tmp_path):
-    (tmp_path / "small.toml").write_text('model = "autoencoder"')
-    (tmp_path / "large.toml").write_text('model = "mobilenet"')
+    (tmp_path / "dense.toml").write_text('model = "autoencoder"')
+    (tmp_path / "vision.toml").write_text('model = "mobilenet"')
     flags = ["--backend", "wasm", "--trials", "10", "--rounds", "1", "--save", "kept"]
-    live = as_json(tmp_path, 3, "small.toml", "large.toml", *flags)
+    live = as_json(tmp_path, 3, "dense.toml", "vision.toml", *flags)
     stage, changes = stage_of(live, "inference")
     assert stage["labels"]["model"] == "autoencoder → mobilenet"
     assert changes["p50"]["b"] > changes["p50"]["a"] > 0
     size = stage_of(live, "model.fetch")[1]["bytes"]
-    assert size["b"] > size["a"] > 0
+    assert size["a"] > size["b"] > 0
     assert live["paired"]
     again = as_json(tmp_path, 3, "kept/a.jsonl", "kept/b.jsonl")
-    again["a"]["name"], again["b"]["name"] = "small.toml", "large.toml"
+    again["a"]["name"], again["b"]["name"] = "dense.toml", "vision.toml"
     assert again == live
 
 

@@ -53,7 +53,8 @@ def compare(
     ] = None,
     app: Annotated[str | None, _flag("--app", "NAME", "Only this app.", _STORE)] = None,
     workload: Annotated[
-        str | None, _flag("--workload", "KEY", "Only this workload_key.", _STORE)
+        str | None,
+        _flag("--workload", "ID", "Only this one, as `tailmark fleet` names it.", _STORE),
     ] = None,
     since: Annotated[
         str | None, _flag("--since", "WHEN", "Received from then: 2027-01-05, or 7d.", _STORE)

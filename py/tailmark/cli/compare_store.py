@@ -54,7 +54,7 @@ def find_builds(
         if not reports:
             raise TailmarkError(_not_found(source, names, query))
         _only_one(source, reports, "--app", lambda report: report.app)
-        _only_one(source, reports, "--workload", lambda report: report.workload_key)
+        _only_one(source, reports, "--workload", _workload)
     notes = [f"Left out as emulated or imported: {counted(left_out, 'report')}."] * bool(left_out)
     return {one: Build(one.name, reports, fleet=True) for one, reports in found.items()}, notes
 
@@ -67,9 +67,18 @@ def _period(query: StoreQuery) -> Selection:
 
 
 def _is_wanted(report: Report, query: StoreQuery) -> bool:
-    # A device that died before it had read its plan has no key, and still counts.
-    workloads = (report.workload_key, None) if report.workload_key else (query.workload,)
-    return query.app in (report.app, None) and query.workload in workloads
+    if query.app not in (None, report.app):
+        return False
+    if query.workload in (None, report.workload_key):
+        return True
+    # `tailmark fleet` adds a hash of the budgets. A device that died before it had read its plan
+    # has no key, and still counts.
+    return f"{query.workload}:".startswith(f"{_workload(report) or report.source}:")
+
+
+def _workload(report: Report) -> str | None:
+    """As `tailmark fleet` names it."""
+    return report.workload_key and f"{report.source}:{report.workload_key}"
 
 
 def _only_one(

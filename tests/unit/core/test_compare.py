@@ -260,6 +260,14 @@ def test_more_trials_alone_do_not_make_a_tail():
     assert any("slowest of about 8" in note for note in comparison.notes)
 
 
+def test_a_longer_imported_column_is_not_a_slower_start():
+    def imported(seed, rows):
+        column = series_from_samples("session.create", [5000] * rows)
+        return runs(seed, 5, source="import", series=[column], spans=[], budgets=[])
+
+    assert change_of(compared(imported(1, 10), imported(2, 30)), "session.create").change == 0
+
+
 def test_another_model_and_backend_line_up():
     comparison = against_usual(runs(1, p50_us=4000, labels={"model": "int8", "backend": "webgpu"}))
     change = change_of(comparison, "inference", model="tiny → int8", backend="wasm → webgpu")
@@ -306,7 +314,9 @@ def test_different_conditions_are_warned_of():
     assert [warning.split(":")[0].split()[-1] for warning in warnings] == ["cores", "emulated"]
 
 
-@pytest.mark.parametrize("other", [{"emulated": True}, {"app": "b"}, {"workload_key": "b"}])
+@pytest.mark.parametrize(
+    "other", [{"emulated": True}, {"app": "b"}, {"source": "snippet"}, {"workload_key": "b"}]
+)
 def test_unlike_reports_are_never_pooled(other):
     usual = {"app": "a", "workload_key": "a"}
     with pytest.raises(ReportError, match="of its own"):

@@ -29,10 +29,15 @@ def test_devices_of_one_app_are_the_unit(store):
         *visits(5, "1.1", 30, p50_us=1000, app="other"),
         *visits(6, "1.2", 1, each=30),
     ]
+    reports += runs(7, 3, release="1.1", app="quiz")  # surveys, under the same key
+    for report in reports:
+        report.workload_key = "key"
     store.put([Received(report, encode(report), 10**15) for report in reports])
 
-    def found(second, app="quiz", until=None):
-        builds, notes = find_builds(store, [OLD, second], StoreQuery(None, app, None, None, until))
+    def found(second, app="quiz", workload="snippet:key", until=None):
+        builds, notes = find_builds(
+            store, [OLD, second], StoreQuery(None, app, workload, None, until)
+        )
         return compare_builds(builds[OLD], builds[second]), notes
 
     comparison, notes = found(NEW)
@@ -45,5 +50,7 @@ def test_devices_of_one_app_are_the_unit(store):
         found(NEW, app=None)
     with pytest.raises(TailmarkError, match=r"no report of release '1\.11'.*Did you mean '1\.1'"):
         found(Source("release", "1.11"))
+    with pytest.raises(TailmarkError, match="--workload: 'snippet:key', 'survey:key'"):
+        found(NEW, workload=None)
     with pytest.raises(TailmarkError, match="period"):
         found(NEW, until="2000-01-01")

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from tailmark.core.compare.line_up import Row, reached
 from tailmark.core.compare.readings import ALL_DOWNLOADS, start_of
 from tailmark.core.compare.rounds import Round, Rounds
-from tailmark.core.compare.size import hidden_files
 from tailmark.core.compare.stakes import Stake
 from tailmark.core.failures import cause_and_remedy
 from tailmark.core.sentences import name_of
@@ -53,7 +52,7 @@ def gaps_in_b(stakes: Sequence[Stake], a: Rounds, b: Rounds, chosen: bool) -> It
                     f"B reached {subject(row)} in only {in_b:,} of {of_b:,} {b.unit}s, "
                     f"and A in {in_a:,} of {of_a:,}",
                 )
-        elif row.name == ALL_DOWNLOADS and hidden_files(row.b) > hidden_files(row.a) + 0.5:
+        elif row.name == ALL_DOWNLOADS and stake.leaves_out_more("bytes"):
             remedy = "Serve them with Timing-Allow-Origin"
             yield Gap(stake, f"more of B's downloads than of A's hide their size. {remedy}")
 

@@ -63,7 +63,8 @@ def _timed(reading: Reading) -> _Timed | None:
     if not parts:
         return None
     step_us = max(1, *(visit.report.clock_step_us for visit in reading))
-    if not is_startup(parts[0]):
+    # An imported column holds many visits' readings, whatever its name.
+    if not is_startup(parts[0]) or reading[0].report.source == "import":
         return _Timed(Distribution.from_series(merge_series(parts)), step_us)
     # A visit's total, which would be too short without a file that failed or was interrupted.
     totals_us = [

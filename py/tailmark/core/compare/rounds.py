@@ -103,6 +103,7 @@ def _check_alike(name: str, reports: Sequence[Report]) -> None:
         raise ReportError(f"{name} has no report to compare.")
     kinds: dict[str, set[str | None]] = {
         "apps": {report.app for report in reports},
+        "sources": {report.source for report in reports},
         "workloads": {report.workload_key for report in reports},
     }
     for kind, values in kinds.items():

@@ -25,7 +25,7 @@ _ONLY_SHOWN = (
     "inference.warmup",
     OTHER_FETCH,
 )
-# Of the whole start-up, or of all the bytes: a smaller change is shown, and fails nothing.
+# Of the start-up, the bytes or the trials: a smaller change is shown, and decides nothing.
 _LEAST_SHARE = 0.01
 _LEAST_BYTES = 1000
 
@@ -43,8 +43,9 @@ class Stake:
 
     def leaves_out_more(self, metric: str) -> bool:
         """Whether B's figure lacks more than A's: failed trials, or files of unknown size."""
-        lacking = hidden_files if metric == "bytes" else _failed_share
-        return lacking(self.row.b) > lacking(self.row.a)
+        if metric == "bytes":
+            return hidden_files(self.row.b) > hidden_files(self.row.a) + 0.5
+        return _failed_share(self.row.b) > _failed_share(self.row.a) + _LEAST_SHARE
 
 
 def _failed_share(readings: list[Reading]) -> float:

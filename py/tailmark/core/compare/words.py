@@ -6,6 +6,7 @@ from math import ceil, log1p
 from tailmark.core.compare.breakdowns import BROKE_DOWN, Breakdown
 from tailmark.core.compare.gaps import listed, subject
 from tailmark.core.compare.latency import TRIALS_FOR_P99, usual_trials
+from tailmark.core.compare.line_up import reached
 from tailmark.core.compare.readings import ALL_DOWNLOADS
 from tailmark.core.compare.rounds import Rounds
 from tailmark.core.compare.size import hidden_files
@@ -98,6 +99,8 @@ def notes_on(a: Rounds, b: Rounds, paired: bool, stakes: Sequence[Stake]) -> Ite
         row = stake.row
         if stake.main and stake.figure("p99") and (trials := usual_trials(row)) < TRIALS_FOR_P99:
             yield f"The p99 of {subject(row)} is only the slowest of about {trials} trials."
+        if reached(row.a) and stake.leaves_out_more("p50"):
+            yield f"{subject(row)} failed more often in B, so its times cannot count as better."
         if row.name == ALL_DOWNLOADS and (hidden_files(row.a) or hidden_files(row.b)):
             yield "Some files hid their size, and are in no figure of bytes."
     if measured_slowdown(a.reports + b.reports):
