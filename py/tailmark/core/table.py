@@ -21,11 +21,14 @@ class Table:
     def __init__(self, value: object, where: str, known: Iterable[str]) -> None:
         if not isinstance(value, Mapping):
             raise PlanError(f"{where} is {value!r}. It must be a table.")
-        self.values: Mapping[str, object] = value
+        self.values: dict[str, object] = {}
         self.prefix = f"{where}." if where else ""
         known = sorted(known)
-        for key in value:
-            if key not in known:
+        for key, item in value.items():
+            if key.lower() in self.values:
+                raise PlanError(f"{self.prefix + key} is set twice. Keep one of them.")
+            self.values[key.lower()] = item
+            if key.lower() not in known:
                 raise PlanError(
                     f"Unknown key {self.prefix + key!r}.{did_you_mean(key, known)} "
                     f"Allowed here: {', '.join(known)}."

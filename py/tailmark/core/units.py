@@ -9,12 +9,15 @@ from tailmark.core.errors import PlanError
 _MICROSECONDS = {"us": 1, "µs": 1, "μs": 1, "ms": 10**3, "s": 10**6, "min": 6 * 10**7}
 _BYTES = {"b": 1, "kb": 10**3, "mb": 10**6, "gb": 10**9, "kib": 2**10, "mib": 2**20, "gib": 2**30}
 _QUANTITY = re.compile(r"\s*(\d{1,15}(?:\.\d*)?|\.\d+)(e[-+]?\d{1,2})?\s*(\D*?)\s*", re.ASCII)
+# Not that of 1,000, which may be a thousand.
+_DECIMAL_COMMA = re.compile(r"^(?![1-9]\d{0,2},\d{3}(?!\d))(\d+),(?=\d)")
 _LONGEST_US = 24 * 3600 * 10**6
 _RAREST_SHARE = Decimal("1e-9")
 
 
 def _split(value: object) -> tuple[Decimal, str] | None:
-    match = _QUANTITY.fullmatch(" ".join(str(value).lower().split()))
+    text = _DECIMAL_COMMA.sub(r"\1.", " ".join(str(value).lower().split()))
+    match = _QUANTITY.fullmatch(text)
     return (Decimal(match[1] + (match[2] or "")), match[3]) if match else None
 
 

@@ -61,7 +61,7 @@ def test_a_deadline_override_leaves_start_up_budgets_and_the_site_alone():
         ('dedline = "1ms"', "dedline.*Did you mean 'deadline'.*Allowed"),
         ("deadline = 10", "deadline.*us, ms, s or min"),
         ('deadline = "0ms"', "deadline.*1us and 24 hours"),
-        ('deadline = "1,5ms"', "deadline.*'10ms'"),
+        ('deadline = "1,500ms"', "deadline.*'10ms'"),
         ("miss_rate = 1", "miss_rate.*below 100%"),
         ('confidence = "5%"', "confidence.*50% or more"),
         ("trials = true", "trials.*from 1 to"),
