@@ -19,6 +19,11 @@ class Request:
     labels: Labels  # of its candidate; in an app, its own
     ceiling_ms: float | None  # the tightest deadline
 
+    @property
+    def total_name(self) -> str:
+        """An imported file may have only the stages."""
+        return "summed total" if self.total.facts.get("summed") else "measured total"
+
 
 @dataclass(slots=True)
 class Split:

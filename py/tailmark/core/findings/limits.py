@@ -87,6 +87,8 @@ def _why_few(stage: Stage, evidence: Evidence) -> tuple[str, str]:
         )
     if any(report.source == "snippet" for report in evidence.reports):
         return "One visit makes few requests.", "Judge many visits together, on the dashboard."
+    if all(report.source == "import" for report in evidence.reports):
+        return "A short recording can be lucky or unlucky.", "Record that many, and analyze again."
     if stage.facts.get("time_capped"):
         return "The time cap ended the run early.", "Raise time_cap in the plan."
     if any(report.state != "done" for report in evidence.reports):
