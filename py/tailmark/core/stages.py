@@ -109,25 +109,13 @@ def describe_stage(series: Series, checks: list[Check], samples_us: Sequence[int
 
 def _tail(distribution: Distribution, trials: int) -> list[TailPoint]:
     """A failed trial is slower than any reading, so it keeps the curve from reaching zero."""
-    last = len(distribution.values_us) - 1
-    points: list[TailPoint] = []
-
-    def point_at(at: int) -> TailPoint:
-        return TailPoint(
-            distribution.values_us[at] / 1000, 1 - distribution.cumulative[at] / trials
-        )
-
-    def stands_apart(at: int) -> bool:
-        point = point_at(at)
-        return (
-            point.share_slower * _TAIL_RESOLUTION <= points[-1].share_slower
-            or point.latency_ms >= points[-1].latency_ms * _TAIL_RESOLUTION
-        )
-
-    at = 0
+    values_us, cumulative = distribution.values_us, distribution.cumulative
+    points, at, last = [], 0, len(values_us) - 1
     while at <= last:
-        points.append(point_at(at))
-        at = bisect_left(range(last), True, at + 1, key=stands_apart)
+        points.append(TailPoint(values_us[at] / 1000, 1 - cumulative[at] / trials))
+        fewer_slower = trials - (trials - cumulative[at]) / _TAIL_RESOLUTION
+        risen = bisect_left(values_us, values_us[at] * _TAIL_RESOLUTION, at + 1, last)
+        at = bisect_left(cumulative, fewer_slower, at + 1, risen)
     return points
 
 

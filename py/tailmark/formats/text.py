@@ -36,4 +36,15 @@ def decode_text(data: bytes, name: str) -> str:
         text = "\0"
     if "\0" in text:
         raise TailmarkError(f"{name} is not a text file. Save it as UTF-8 text.")
-    return text.replace("\r\n", "\n").replace("\r", "\n").removesuffix("\x1a")
+    if "\r" in text:  # looking is far quicker than replacing
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
+    return text.removesuffix("\x1a")
+
+
+def as_utf8(data: bytes, name: str) -> bytes:
+    """The text of `decode_text`. A large file is usually that already, and is then not copied."""
+    if not data.isascii() or b"\0" in data:
+        return decode_text(data, name).encode()
+    if b"\r" in data:
+        data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    return data.removesuffix(b"\x1a")

@@ -10,7 +10,7 @@ from tailmark.core.result import Result
 from tailmark.formats.plan_file import read_plan_document
 from tailmark.formats.recorded.budgets import Budgets, StageNames, plan_budgets, settle_budgets
 from tailmark.formats.recorded.columns import Columns, best_columns
-from tailmark.formats.recorded.detect import Content, read_content, text_of
+from tailmark.formats.recorded.detect import Content, read_content
 from tailmark.formats.recorded.options import Options
 from tailmark.formats.recorded.pooling import check_alike, pooled_recording
 from tailmark.formats.recorded.recording import Recording
@@ -21,17 +21,11 @@ from tailmark.formats.unpack import read_file
 def read_paths(paths: Iterable[Path], options: Options) -> list[tuple[str, Content]]:
     """A file that is named twice counts once: it is no more evidence."""
     distinct = {path.resolve(): path for path in paths}.values()
-    return [(str(path), _read_path(path, options)) for path in distinct]
-
-
-def _read_path(path: Path, options: Options) -> Content:
-    # In two steps, so that the bytes are freed before the text is read.
-    text = text_of(read_file(path), str(path), options)
-    return read_content(text, str(path), options, best_columns())
+    return [(str(path), read_bytes(read_file(path), str(path), options)) for path in distinct]
 
 
 def read_bytes(data: bytes, name: str, options: Options) -> Content:
-    return read_content(text_of(data, name, options), name, options, best_columns())
+    return read_content(data, name, options, best_columns())
 
 
 def read_plan_budgets(path: Path | None) -> Budgets | None:

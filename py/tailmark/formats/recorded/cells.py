@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import lru_cache
 from math import ceil
 
 from tailmark.formats.recorded.recording import EMPTY
@@ -50,6 +51,7 @@ def whole_us(amount: float, unit: str) -> int:
     return ceil((amount * NANOSECONDS[unit] - NOISE_NS) / 1000)
 
 
+@lru_cache(4096)  # the first rows are asked several things
 def _parts(cell: str) -> re.Match[str] | None:
     return _CELL.fullmatch(cell) if len(cell) <= _LONGEST_CELL else None
 

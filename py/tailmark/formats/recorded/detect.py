@@ -26,34 +26,34 @@ from tailmark.formats.saved_reports import (
     reports_from_csv,
     reports_from_json,
 )
-from tailmark.formats.text import decode_text
+from tailmark.formats.text import as_utf8
 from tailmark.formats.unpack import unpacked
 
 Content = Recording | list[Report]
 
-_TOP_CHARACTERS = 1 << 20
+_TOP_BYTES = 1 << 20
 # A title such as "[ms]" or "[run 3]" is no JSON.
 _JSON = re.compile(r'\s*(\{\s*["}]|\[\s*([{\]]|(null|-?\d[\d.eE+-]*|"[^"\n]*")\s*(,|\]\s*$)))')
 _ORT_CATEGORY = re.compile(r'"cat"\s*:\s*"(Session|Node)"')
 _ORT_NAME = re.compile(r'"(model_run|model_loading_\w+|session_initialization|[^"]*_kernel_time)"')
 _TRACE_EVENTS = re.compile(r'"traceEvents"\s*:\s*\[')
+_QUOTED_START = re.compile(r"""\s*['"`]\[\s*\{""")
 _QUOTED = re.compile(r"""\s*(['"`])(\[\s*\{.*\])\1\s*""", re.DOTALL)
 
 
-def text_of(data: bytes, name: str, options: Options) -> str:
-    return decode_text(unpacked(data, name, options.most_bytes), name)
-
-
-def read_content(text: str, name: str, options: Options, columns: Columns) -> Content:
-    text = _unquoted(text)
-    top = text[:_TOP_CHARACTERS]
+def read_content(data: bytes, name: str, options: Options, columns: Columns) -> Content:
+    data = as_utf8(unpacked(data, name, options.most_bytes), name)
+    top = data[:_TOP_BYTES].decode(errors="ignore")
+    if _QUOTED_START.match(top):
+        data = _unquoted(data.decode()).encode(errors="replace")
+        top = data[:_TOP_BYTES].decode(errors="ignore")
     if "{" in top and _ORT_CATEGORY.search(top) and _ORT_NAME.search(top):
-        return _in_own_unit(read_ort_profile(text, name), name, "us", options)
+        return _in_own_unit(read_ort_profile(data.decode(), name), name, "us", options)
     if found := _JSON.match(top):
-        return _read_json(text, found.start(1), name, options, columns)
-    if is_csv_export(text):
-        return reports_from_csv(text, name)
-    return table_recording(read_text_table(text, name, options, columns), columns)
+        return _read_json(data.decode(), found.start(1), name, options, columns)
+    if is_csv_export(top):
+        return reports_from_csv(data.decode(), name)
+    return table_recording(read_text_table(data, name, options, columns), columns)
 
 
 def _unquoted(text: str) -> str:

@@ -5,6 +5,7 @@ import io
 import re
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import islice, pairwise
 
@@ -17,7 +18,7 @@ Row = tuple[int, list[str]]
 # For a lone column, whose commas are decimal ones.
 NO_DELIMITER = "\x1f"
 SAMPLE_ROWS = 300
-_TOP_CHARACTERS = 1 << 18
+_TOP_BYTES = 1 << 18
 _MOST_ROWS_ABOVE_HEADER = 50
 KINDS = (
     "Tailmark reads its own reports, a column of numbers, CSV or TSV with a header, performance "
@@ -60,49 +61,54 @@ def _unwrapped(cell: str, width: int, delimiter: str) -> str:
 
 
 def is_comment(cells: list[str]) -> bool:
-    return cells[0].startswith(("# ", "##", "// "))
+    return cells[0].startswith(("# ", "##", "// ", "```"))
 
 
-def find_layout(text: str, name: str) -> Layout:
-    top = text if len(text) <= _TOP_CHARACTERS else text[: text.rfind("\n", 0, _TOP_CHARACTERS)]
-    top = "".join(islice(io.StringIO(top[:_TOP_CHARACTERS]), SAMPLE_ROWS))
-    for delimiter in ("\t", ";", "|", ","):
-        rows = _top_rows(top, delimiter, name)
-        if _usual([len(cells) for cells in _data(rows)]) > 1:
-            break
-    else:
-        delimiter = NO_DELIMITER
-    if delimiter == "," and _has_decimal_commas(rows):
-        delimiter = NO_DELIMITER
+def find_layout(data: bytes, name: str) -> Layout:
+    top = b"".join(islice(io.BytesIO(data[:_TOP_BYTES]), SAMPLE_ROWS)).decode(errors="ignore")
+    if len(data) > _TOP_BYTES:
+        top = top.rpartition("\n")[0] or top
+    delimiter = _delimiter(top, name)
     rows = list(rows_in(top, delimiter, name))
     if not rows:
         raise TailmarkError(f"{name} is empty. {KINDS}")
     at = _header_position(rows)
     if at is not None:
         return _under_header(rows[at], rows[at + 1 :], delimiter)
-    data = _data(rows)
-    if not data:
+    numbers = _data(rows)
+    if not numbers:
         raise TailmarkError(f"{name} holds no durations. {KINDS}")
-    if any(any(cells[1:]) for cells in data):
+    if any(any(cells[1:]) for cells in numbers):
         raise TailmarkError(
             f"{name} has several columns and no header. Add a first row that names them, such as "
             "id,latency_ms."
         )
-    layout = Layout(delimiter, [Heading("", UNNAMED, None)], [], 1, data)
-    if delimiter == NO_DELIMITER and any("," in cells[0] for cells in data):
+    layout = Layout(delimiter, [Heading("", UNNAMED, None)], [], 1, numbers)
+    if delimiter == NO_DELIMITER and any("," in cells[0] for cells in numbers):
         layout.notes.append("With no header, each line was read as one number, comma and all.")
     return layout
 
 
-def _top_rows(top: str, delimiter: str, name: str) -> list[Row]:
-    """What is wrong under the wrong delimiter does not matter."""
-    rows: list[Row] = []
-    try:
-        rows += rows_in(top, delimiter, name)
-    except TailmarkError:
-        if delimiter == ",":
-            raise
-    return rows
+def _delimiter(top: str, name: str) -> str:
+    """The first that parts most rows of numbers. The comma is last, as it has other uses."""
+    tried = [delimiter for delimiter in "\t;|," if delimiter in top]
+    rows: dict[str, list[Row]] = {delimiter: [] for delimiter in (*tried, NO_DELIMITER)}
+    for delimiter, found in rows.items():
+        with suppress(TailmarkError):  # a stray quote is named once the delimiter is known
+            found += islice(rows_in(top, delimiter, name), 2 * _MOST_ROWS_ABOVE_HEADER)
+    most = max(len(_data(found)) for found in rows.values())
+    if not most:  # a header alone, or no readable number
+        return max(rows, key=lambda one: (sum(len(cells) - 1 for _, cells in rows[one]), one < ","))
+    for delimiter in tried:
+        if 2 * sum(len(cells) > 1 for cells in _data(rows[delimiter])) > most:
+            is_lone = delimiter == "," and _has_decimal_commas(rows[delimiter])
+            return NO_DELIMITER if is_lone else delimiter
+    # Short rows do not undo a header's delimiter.
+    for delimiter in tried:
+        at = _header_position(rows[delimiter])
+        if at is not None and sum(read_heading(one).is_known for one in rows[delimiter][at][1]) > 1:
+            return NO_DELIMITER if _has_decimal_commas(rows[delimiter]) else delimiter
+    return NO_DELIMITER
 
 
 def _is_data(cells: list[str]) -> bool:
@@ -131,9 +137,10 @@ def _has_decimal_commas(rows: list[Row]) -> bool:
     at = _header_position(rows)
     if at is not None:
         header = rows[at][1]
-        return len(header) == 1 or (len(header) == 2 and unit_named(header[1]) is not None) > (
-            read_heading(header[0]).is_no_duration or read_heading(header[0]).is_timestamp
-        )
+        first = read_heading(header[0])
+        # "Latency, ms" is one heading, and "id,ms" is two.
+        names_a_unit = len(header) == 2 and first.names_a_duration and unit_named(header[1])
+        return len(header) == 1 or bool(names_a_unit and not first.unit)
     firsts = [int(cells[0]) for cells in data if cells[0].isdecimal()]
     return len(firsts) < 3 or any(later <= first for first, later in pairwise(firsts))
 

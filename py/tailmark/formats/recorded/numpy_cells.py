@@ -1,7 +1,7 @@
 """Reads a block of regular rows at once. It gives up on any doubt, and the plain reader decides."""
 
 import re
-from collections.abc import Callable
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -9,13 +9,13 @@ from numpy.typing import NDArray
 
 from tailmark.formats.recorded.cells import LONGEST_US, NANOSECONDS, NOISE_NS, CellReader
 from tailmark.formats.recorded.numpy_columns import LONGEST_KEY_BYTES, as_column, fingerprints
-from tailmark.formats.recorded.recording import EMPTY, Column
+from tailmark.formats.recorded.recording import EMPTY, MOST_STAGES, Column
 
 _NEWLINE, _SPACE, _QUOTE, _ZERO = b'\n "0'
 _LONGEST_NUMBER = 32
 _POWERS = 10.0 ** np.arange(_LONGEST_NUMBER + 1)
-_LOW_BYTES = np.array([2 ** (8 * count) - 1 for count in range(9)], "<u8")
-_COMMENT = re.compile(rb'\n *"?(# |##|// )')
+_PLACES = np.arange(_LONGEST_NUMBER, dtype=np.uint8)[:, None]
+_COMMENT = re.compile(rb'\n *"?(# |##|// |```)')
 _EXPONENTS = re.compile(rb"[0-9.eE+\-\0]*")
 
 
@@ -36,20 +36,18 @@ def whole_us(amounts: NDArray[np.float64], unit: str) -> NDArray[np.int64]:
 class Block:
     """Whole lines, each with `width` cells and no delimiter within quotes."""
 
-    def __init__(self, text: str, delimiter: str, width: int) -> None:
-        data = text.encode()
-        if (b"#" in data or b"/" in data) and _COMMENT.search(b"\n" + data):
+    def __init__(self, lines: memoryview, delimiter: str, width: int) -> None:
+        self.data = data = b"".join((lines, bytes(LONGEST_KEY_BYTES + 8)))
+        if any(mark in data for mark in b"#/`") and _COMMENT.search(b"\n" + data):
             raise Irregular
-        self.data = data + bytes(LONGEST_KEY_BYTES + 8)
-        self.bytes = np.frombuffer(self.data, np.uint8)
-        # The eight bytes from each position.
-        self.words = np.ndarray(len(self.data) - 7, "<u8", self.data, strides=(1,))
+        self.bytes = np.frombuffer(data, np.uint8)
         breaks = self.bytes == _NEWLINE
         self.lines = int(np.count_nonzero(breaks))
         ends = np.flatnonzero(breaks | (self.bytes == ord(delimiter)))
         if len(ends) != self.lines * width or not breaks[ends[width - 1 :: width]].all():
             raise Irregular
-        starts = np.concatenate(([0], ends[:-1] + 1))
+        starts = np.zeros_like(ends)
+        np.add(ends[:-1], 1, out=starts[1:])
         if b" " in data:
             self._strip_spaces(starts, ends)
         if b'"' in data:
@@ -76,69 +74,76 @@ class Block:
 
     def _cells(self, at: int, longest: int) -> NDArray[np.uint64]:
         """A row of words for each cell, padded with zeros."""
-        starts, lengths = self.starts[:, at], np.ascontiguousarray(self.lengths[:, at])
+        lengths = np.ascontiguousarray(self.lengths[:, at])
         size = int(lengths.max(initial=1))
         if size > longest:
             raise Irregular
-        words = np.empty((len(starts), (size + 7) // 8), "<u8")
-        for word in range(words.shape[1]):
-            kept = _LOW_BYTES.take(lengths - 8 * word, mode="clip")
-            np.bitwise_and(self.words[8 * word :][starts], kept, out=words[:, word])
-        return words
+        # Overlapping views of the bytes from each position, so that one gather copies all cells.
+        words = (size + 7) // 8
+        views = np.ndarray(len(self.data) - 8 * words, f"V{8 * words}", self.data, strides=(1,))
+        cells = views[self.starts[:, at]].view(np.uint64).reshape(-1, words)
+        cells &= _masks(words).take(lengths, axis=0)
+        return cells
 
     def durations(self, at: int, reader: CellReader) -> Column:
         if reader.unit is None:
             raise Irregular
-        cells, lengths = self._cells(at, _LONGEST_NUMBER).view(np.uint8), self.lengths[:, at]
-        characters = np.ascontiguousarray(cells[:, : lengths.max(initial=1)].T)
-        amounts, plain = _decimals(characters, ord(reader.mark))
-        empty = characters[0] == 0
-        if not (plain | empty).all():
-            amounts[~(plain | empty)] = _with_exponents(cells[~(plain | empty)], reader.mark)
-        durations = whole_us(amounts, reader.unit)
-        durations[empty] = EMPTY
-        return as_column(durations)
+        cells = self._cells(at, _LONGEST_NUMBER).view(np.uint8)
+        amounts, plain = _decimals(cells, self.lengths[:, at].astype(np.uint8), ord(reader.mark))
+        if plain.all():
+            return as_column(whole_us(amounts, reader.unit))
+        empty = cells[:, 0] == 0
+        amounts[~(plain | empty)] = _with_exponents(cells[~(plain | empty)], reader.mark)
+        return as_column(np.where(empty, EMPTY, whole_us(amounts, reader.unit)))
 
     def ids(self, at: int) -> Column:
         return as_column(fingerprints(self._cells(at, LONGEST_KEY_BYTES)))
 
-    def codes(self, at: int, code_of: Callable[[str], int]) -> Column:
-        """For a column of few different names."""
-        ids = fingerprints(self._cells(at, LONGEST_KEY_BYTES))
-        codes, left = np.zeros(len(ids), np.int16), np.ones(len(ids), bool)
+    def names(self, at: int) -> tuple[list[str], NDArray[np.uint8]]:
+        """For a column of few different names: those, and each row's position among them."""
+        words = np.ascontiguousarray(self._cells(at, LONGEST_KEY_BYTES).T)
+        names: list[str] = []
+        positions, left = np.zeros(words.shape[1], np.uint8), np.ones(words.shape[1], bool)
         while left.any():
-            row = int(left.argmax())
-            start, same = self.starts[row, at], ids == ids[row]
-            name = self.data[start : start + self.lengths[row, at]].decode().strip()
-            codes += same * np.int16(code_of(name))
-            left &= ~same
-        return as_column(codes)
+            name = words[:, left.argmax(), None]
+            names.append(name.tobytes().rstrip(b"\0").decode().strip())
+            left &= (words != name).any(axis=0)
+            positions += left
+            if len(names) > MOST_STAGES:
+                raise Irregular
+        return names, positions
+
+
+@cache
+def _masks(words: int) -> NDArray[np.uint64]:
+    """Row n keeps the first n bytes."""
+    return (np.tri(8 * words + 1, 8 * words, -1, np.uint8) * np.uint8(255)).view(np.uint64)
 
 
 def _decimals(
-    characters: NDArray[np.uint8], mark: int
+    cells: NDArray[np.uint8], lengths: NDArray[np.uint8], mark: int
 ) -> tuple[NDArray[np.float64], NDArray[np.bool_]]:
-    """From a row for each place in the cells: their values, and which are plain decimals."""
-    digits = characters - np.uint8(_ZERO)
-    is_digit, is_mark = digits < 10, characters == mark
-    plain = (is_digit | is_mark | (characters == 0)).all(axis=0) & is_digit.any(axis=0)
-    digits *= is_digit
-    shifts = is_digit * np.uint8(9) + np.uint8(1)
-    count = characters.shape[1]
-    amounts, decimals, marks = np.zeros(count), np.zeros(count, np.uint8), np.zeros(count, np.uint8)
-    # Four places at a time in 16 bits, which is several times quicker than each in a float.
-    for first in range(0, len(characters), 4):
-        value, shift = np.zeros(count, np.uint16), np.ones(count, np.uint16)
-        for place in range(first, min(first + 4, len(characters))):
-            value *= shifts[place]
-            value += digits[place]
-            shift *= shifts[place]
-            decimals += marks & is_digit[place]
-            marks += is_mark[place]
+    """The cells' values, and which of them are plain decimals."""
+    # A row for each place, so that every step runs along memory.
+    places = np.ascontiguousarray(cells[:, : (int(lengths.max(initial=1)) + 3) // 4 * 4].T)
+    is_mark = (places == mark).view(np.uint8)
+    places -= np.uint8(_ZERO)
+    is_digit = (places < 10).view(np.uint8)
+    digits, marks = is_digit.sum(0, np.uint8), is_mark.sum(0, np.uint8)
+    plain = (digits + marks == lengths) & (marks <= 1) & (digits > 0)
+    decimals = (digits - (is_mark * _PLACES[: len(places)]).sum(0, np.uint8)) * marks
+    # Join neighbours in 8 and then 16 bits: several times quicker than each digit in a float.
+    values: NDArray[Any] = places * is_digit
+    shifts: NDArray[Any] = is_digit * np.uint8(9) + np.uint8(1)
+    for kind in (np.uint8, np.uint16):
+        later = shifts[1::2].astype(kind, copy=False)
+        values, shifts = values[::2] * later + values[1::2], shifts[::2] * later
+    amounts = values[0].astype(np.float64)
+    for value, shift in zip(values[1:], shifts[1:], strict=True):
         amounts *= shift
         amounts += value
-    amounts /= _POWERS.take(decimals)
-    return amounts, plain & (marks <= 1)
+    amounts /= _POWERS.take(decimals, mode="clip")
+    return amounts, plain
 
 
 def _with_exponents(cells: NDArray[np.uint8], mark: str) -> NDArray[np.float64]:

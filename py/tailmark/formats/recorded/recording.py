@@ -1,5 +1,6 @@
 """What every reader returns: durations in the order taken, before any budget is known."""
 
+import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
@@ -48,4 +49,5 @@ def listed(names: Iterable[str]) -> str:
 
 def short_name(text: object) -> str:
     """Fit for a report: JSON can hold half of a surrogate pair, and a report cannot."""
-    return " ".join(str(text).split())[:LONGEST_NAME].encode(errors="replace").decode()
+    words = unicodedata.normalize("NFC", str(text)).split()
+    return " ".join(words)[:LONGEST_NAME].encode(errors="replace").decode()

@@ -111,7 +111,7 @@ def _is_label(heading: Heading, cells: list[str]) -> bool:
 
 
 def _names_stages(heading: Heading, cells: list[str], headings: Sequence[Heading]) -> bool:
-    if heading.unit or not cells or len(headings) < 2:
+    if heading.unit or len(headings) < 2:
         return False
     is_text = not all(map(is_number, cells))
     if heading.words in names.STAGE_NAMES:

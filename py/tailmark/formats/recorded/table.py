@@ -74,3 +74,11 @@ class Table:
         if isinstance(cause, NoUnit):
             return unit_needed(where, options)
         return TailmarkError(f"{where} {cause}.")
+
+
+@dataclass(slots=True)
+class Rows:
+    """What one block of a file adds to its table."""
+
+    columns: dict[int, Column]
+    lines: int

@@ -164,6 +164,7 @@ class _Builder:
     def _add_sum(self, labels: Labels, parts: list[Timed]) -> None:
         sums = self.columns.summed([part.per_request_us for part in parts])
         total = Timed(REQUEST, labels, self.columns.known(sums), per_request_us=sums)
+        total.facts["summed"] = True
         if not len(total.readings_us):
             return
         self.recording.stages.append(total)

@@ -3,75 +3,86 @@
 import re
 from array import array
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from functools import lru_cache
+from itertools import repeat
 
 from tailmark.core.errors import TailmarkError
 from tailmark.formats.recorded.cells import BadCell, CellReader, is_number
 from tailmark.formats.recorded.columns import Columns
 from tailmark.formats.recorded.headings import words_of
-from tailmark.formats.recorded.layout import Layout, find_layout, is_comment, rows_in
+from tailmark.formats.recorded.layout import KINDS, Layout, find_layout, is_comment, rows_in
 from tailmark.formats.recorded.options import Options
 from tailmark.formats.recorded.recording import Column
 from tailmark.formats.recorded.roles import assign_roles
-from tailmark.formats.recorded.table import Table
+from tailmark.formats.recorded.table import Rows, Table
 
-# Small enough for the processor's cache.
-BLOCK_CHARACTERS = 1 << 18
-_FOOTER_CHARACTERS = 4000
+BLOCK_BYTES = 1 << 19
+_FOOTER_BYTES = 4000
 _SUMMARY = re.compile(r"(grand |sub)?total|sum|mean|average|avg|median|min|max|count|std\w*|p\d\d+")
 
 
-def read_text_table(text: str, name: str, options: Options, columns: Columns) -> Table:
-    layout = find_layout(text, name)
+def read_text_table(data: bytes, name: str, options: Options, columns: Columns) -> Table:
+    """`data` is UTF-8, with newlines for line ends."""
+    layout = find_layout(data, name)
+    if not layout.sample:
+        raise TailmarkError(f"{name} has no reading under its header. {KINDS}")
     samples = [
         [row[at] for row in layout.sample if at < len(row) and row[at]]
         for at in range(len(layout.headings))
     ]
     table = Table(name, assign_roles(layout.headings, samples, name, options), layout.notes)
     readers = table.cell_readers(samples, options, layout.delimiter)
-    reader = _BlockReader(table, layout, readers, options, columns)
     start = 0
     for _ in range(layout.first_line - 1):
-        start = text.find("\n", start) + 1 or len(text)
-    line, blocks = layout.first_line, []
-    for block in _blocks(text, start, _end_of_rows(text, start, layout, table)):
-        read, lines = reader.at_once(block) or reader.by_row(block, line)
-        blocks.append(read)
-        line += lines
-    for at in reader.wanted:
-        table.columns[at] = columns.joined([block.pop(at) for block in blocks])
+        start = data.find(b"\n", start) + 1 or len(data)
+    blocks = list(_blocks(data, start, _end_of_rows(data, start, layout, table)))
+    quickly: Iterator[Rows | None] = repeat(None)
+    if type(columns) is not Columns:
+        from tailmark.formats.recorded.numpy_blocks import read_blocks
+
+        quickly = read_blocks(blocks, layout.delimiter, table, readers)
+    by_row = _RowReader(table, layout, readers, options, columns)
+    line, parts = layout.first_line, []
+    for block, quick in zip(blocks, quickly, strict=False):
+        rows = quick or by_row.read(str(block, "utf-8"), line)
+        parts.append(rows.columns)
+        line += rows.lines
+    for at in (*readers, *table.names, table.roles.request):
+        if at is not None:
+            table.columns[at] = columns.joined([part.pop(at) for part in parts])
     return table
 
 
-def _blocks(text: str, start: int, end: int) -> Iterator[str]:
+def _blocks(data: bytes, start: int, end: int) -> Iterator[memoryview]:
+    """Each ends with a newline."""
     while start < end:
-        stop = text.find("\n", start + BLOCK_CHARACTERS, end) + 1 or end
-        block = text[start:stop]
-        if '"' in block and block.count('"') % 2:  # a quoted cell may go on past the line's end
-            closing = text.find('"', stop, min(end, stop + BLOCK_CHARACTERS))
-            stop = stop if closing < 0 else text.find("\n", closing, end) + 1 or end
-            block = text[start:stop]
-        yield block if block.endswith("\n") else block + "\n"
+        stop = data.find(b"\n", start + BLOCK_BYTES, end) + 1 or end
+        # A quoted cell may go on past the line's end.
+        closing = data.find(b'"', stop, min(end, stop + BLOCK_BYTES))
+        while closing >= 0 and data.count(b'"', start, stop) % 2:
+            stop = data.find(b"\n", closing, end) + 1 or end
+            closing = data.find(b'"', stop, min(end, start + 2 * BLOCK_BYTES))
+        is_whole = data.endswith(b"\n", start, stop)
+        yield memoryview(data)[start:stop] if is_whole else memoryview(data[start:stop] + b"\n")
         start = stop
 
 
-def _end_of_rows(text: str, start: int, layout: Layout, table: Table) -> int:
+def _end_of_rows(data: bytes, start: int, layout: Layout, table: Table) -> int:
     """Before a spreadsheet's last rows of totals or remarks, which are no requests."""
-    end, roles, skipped = len(text), table.roles, []
-    floor = max(start, end - _FOOTER_CHARACTERS)
-    while len(layout.headings) > 1 and (begin := text.rfind("\n", floor, end - 1) + 1):
-        line = text[begin:end]
+    end, roles = len(data), table.roles
+    skipped: list[str] = []
+    floor = max(start, end - _FOOTER_BYTES)
+    while len(layout.headings) > 1 and (begin := data.rfind(b"\n", floor, end - 1) + 1):
+        line = data[begin:end].decode()
         cells = [cell.strip(' "\n') for cell in line.split(layout.delimiter)]
         first = next((at for at, cell in enumerate(cells) if cell), None)
         if first is not None and not is_comment(cells):
             is_aside = first in roles.left_out or first == roles.request
             is_summary = is_aside and _SUMMARY.fullmatch(words_of(cells[first]))
-            apart = not text[text.rfind("\n", 0, begin - 1) + 1 : begin].strip(
-                f"\n{layout.delimiter}"
-            )
-            is_remark = not any(map(is_number, cells)) and " " in line and not any(cells[1:])
-            if not (is_summary or (is_remark and (is_aside or apart))):
+            above = data[data.rfind(b"\n", 0, begin - 1) + 1 : begin - 1]
+            is_apart = not above.strip(layout.delimiter.encode())
+            is_remark = " " in line and not (is_number(cells[0]) or any(cells[1:]))
+            if not (is_summary or (is_remark and (is_aside or is_apart))):
                 break
             skipped.insert(0, repr(cells[first][:40]))
         end = begin
@@ -80,8 +91,8 @@ def _end_of_rows(text: str, start: int, layout: Layout, table: Table) -> int:
     return end
 
 
-class _BlockReader:
-    """Each method gives a block's columns and its number of lines."""
+class _RowReader:
+    """Takes any block, and has the last word on what is wrong with one."""
 
     def __init__(
         self,
@@ -91,35 +102,18 @@ class _BlockReader:
         options: Options,
         columns: Columns,
     ) -> None:
-        self.table, self.layout, self.readers = table, layout, readers
-        self.options, self.columns = options, columns
-        self.request = table.roles.request
-        self.read: dict[int, Callable[[str], int]] = {
+        self.table, self.layout, self.options, self.columns = table, layout, options, columns
+        self.readers: dict[int, Callable[[str], int]] = {
             **{at: lru_cache(1 << 16)(reader.read) for at, reader in readers.items()},
             **{at: names.code_of for at, names in table.names.items()},
         }
-        self.wanted = [*self.read, *([] if self.request is None else [self.request])]
         self.seen_ids: dict[str, int] = {}
 
-    def at_once(self, text: str) -> tuple[dict[int, Column], int] | None:
-        if type(self.columns) is Columns:
-            return None
-        from tailmark.formats.recorded.numpy_cells import Block, Irregular
-
-        with suppress(Irregular, BadCell):
-            block = Block(text, self.layout.delimiter, len(self.layout.headings))
-            read = {at: block.durations(at, reader) for at, reader in self.readers.items()}
-            read |= {at: block.codes(at, names.code_of) for at, names in self.table.names.items()}
-            if self.request is not None:
-                read[self.request] = block.ids(self.request)
-            return read, block.lines
-        return None
-
-    def by_row(self, text: str, first_line: int) -> tuple[dict[int, Column], int]:
+    def read(self, text: str, first_line: int) -> Rows:
         layout, table, width = self.layout, self.table, len(self.layout.headings)
-        values = {at: array("q") for at in self.read}
-        steps = [(at, self.read[at], values[at].append) for at in self.read]
-        ids = []
+        values = {at: array("q") for at in self.readers}
+        steps = [(at, read, values[at].append) for at, read in self.readers.items()]
+        request, ids = table.roles.request, []
         for line, cells in rows_in(text, layout.delimiter, table.name, first_line):
             if cells == layout.header or is_comment(cells):
                 continue
@@ -133,13 +127,11 @@ class _BlockReader:
             for at, read, keep in steps:
                 try:
                     keep(read(cells[at]))
-                except BadCell as cause:
-                    raise table.refusal(
-                        f"line {line}", at, cells[at], cause, self.options
-                    ) from None
-            if self.request is not None:
-                ids.append(cells[self.request])
-        block: dict[int, Column] = {**values}
-        if self.request is not None:
-            block[self.request] = self.columns.identify(ids, self.seen_ids)
-        return block, text.count("\n")
+                except BadCell as bad:
+                    raise table.refusal(f"line {line}", at, cells[at], bad, self.options) from None
+            if request is not None:
+                ids.append(cells[request])
+        columns: dict[int, Column] = {**values}
+        if request is not None:
+            columns[request] = self.columns.identify(ids, self.seen_ids)
+        return Rows(columns, text.count("\n"))
