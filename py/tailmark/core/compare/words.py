@@ -20,6 +20,7 @@ Judged = Sequence[tuple[Stake, StageChange]]
 _METRICS = {"p50": "the p50", "p99": "the p99", "miss_rate": "the miss rate", "bytes": "the size"}
 # With fewer, the margin says more about their number than about the machine.
 _ROUNDS_TO_FORECAST = 8
+_TOO_WIDE_TO_SAY = 100
 
 
 def regression_sentence(judged: Judged) -> str:
@@ -140,7 +141,7 @@ def _movement(stake: Stake, change: Change) -> str:
     moved = f"{_figure_name(stake, change)} went from {value(change.a)} to {value(change.b)}"
     if change.change is None or change.metric == "miss_rate":
         return moved
-    if change.lower is None or change.upper is None:
+    if change.lower is None or change.upper is None or change.upper > _TOO_WIDE_TO_SAY:
         return f"{moved} ({format_change(change.change)})"
     lower, upper = format_change(change.lower, "lower"), format_change(change.upper, "upper")
     return f"{moved} ({format_change(change.change)}, between {lower} and {upper})"
