@@ -21,7 +21,8 @@ from tailmark.formats.unpack import read_file
 def read_paths(paths: Iterable[Path], options: Options) -> list[tuple[str, Content]]:
     """A file that is named twice counts once: it is no more evidence."""
     distinct = {path.resolve(): path for path in paths}.values()
-    return [(str(path), read_bytes(read_file(path), str(path), options)) for path in distinct]
+    named = (("stdin" if str(path) == "-" else str(path), path) for path in distinct)
+    return [(name, read_bytes(read_file(path), name, options)) for name, path in named]
 
 
 def read_bytes(data: bytes, name: str, options: Options) -> Content:

@@ -92,10 +92,13 @@ def find_layout(data: bytes, name: str) -> Layout:
 def _delimiter(top: str, name: str) -> str:
     """The first that parts most rows of numbers. The comma is last, as it has other uses."""
     tried = [delimiter for delimiter in "\t;|," if delimiter in top]
+    # A stray quote is named once the delimiter is known.
+    lines = [one.replace('"', "") if one.count('"') % 2 else one for one in top.split("\n")]
+    top = "\n".join([line for line in lines if line][: 2 * _MOST_ROWS_ABOVE_HEADER])
     rows: dict[str, list[Row]] = {delimiter: [] for delimiter in (*tried, NO_DELIMITER)}
     for delimiter, found in rows.items():
-        with suppress(TailmarkError):  # a stray quote is named once the delimiter is known
-            found += islice(rows_in(top, delimiter, name), 2 * _MOST_ROWS_ABOVE_HEADER)
+        with suppress(TailmarkError):
+            found += rows_in(top, delimiter, name)
     most = max(len(_data(found)) for found in rows.values())
     if not most:  # a header alone, or no readable number
         return max(rows, key=lambda one: (sum(len(cells) - 1 for _, cells in rows[one]), one < ","))

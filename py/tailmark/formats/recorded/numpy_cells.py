@@ -125,7 +125,7 @@ def _decimals(
 ) -> tuple[NDArray[np.float64], NDArray[np.bool_]]:
     """The cells' values, and which of them are plain decimals."""
     # A row for each place, so that every step runs along memory.
-    places = np.ascontiguousarray(cells[:, : (int(lengths.max(initial=1)) + 3) // 4 * 4].T)
+    places = cells[:, : (int(lengths.max(initial=1)) + 3) // 4 * 4].T.copy()
     is_mark = (places == mark).view(np.uint8)
     places -= np.uint8(_ZERO)
     is_digit = (places < 10).view(np.uint8)

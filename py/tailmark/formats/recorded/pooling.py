@@ -30,12 +30,9 @@ def pooled_recording(files: Sequence[tuple[str, Recording]], options: Options) -
         pooled.requests += recording.requests
         pooled.aliases |= recording.aliases
     for name, recording in files:
-        shared = [note for note in recording.notes if all(note in one.notes for _, one in files)]
-        # A count must not be taken for that of all files.
-        pooled.notes += [
-            note if note in shared and not any(map(str.isdigit, note)) else f"{name}: {note}"
-            for note in recording.notes
-        ]
+        for note in recording.notes:
+            is_shared = all(note in one.notes for _, one in files)
+            pooled.notes.append(f"{'Each file' if is_shared else name}: {note}")
     if not apart:
         pooled.notes.append(
             f"Stages of one name are pooled over {listed(name for name, _ in files)}. If those "
