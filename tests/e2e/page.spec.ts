@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import type { Page } from "@playwright/test";
 import { expectAccessible } from "./support/accessible";
+import { dropFile } from "./support/drop";
 import { type Proxy as FaultyProxy, proxyTo } from "./support/proxy";
 import { expect, type Outcome, only, outcomeOf, QUICK, test } from "./support/survey";
 
@@ -100,13 +101,17 @@ test.describe("a finished survey", () => {
     await expect(page.locator("#report-json")).toHaveValue(JSON.stringify(outcome.report, null, 2));
   });
 
+  test("judges dropped latencies with the plan's NumPy", async () => {
+    const rows = Array.from({ length: 900 }, (_, at) => `r${Math.floor(at / 3)},s${at % 3},2.6`);
+    await dropFile(page, "stages.csv", `request,stage,duration_ms\n${rows.join("\n")}`);
+    await expect(page.locator("#analysis-result .verdict h2")).toContainText(
+      "the slowest of 300 requests took 7.8 ms",
+    );
+  });
+
   test("measures a file dropped on it, and says when it is no model", async () => {
-    const dataTransfer = await page.evaluateHandle(() => {
-      const transfer = new DataTransfer();
-      transfer.items.add(new File(["no model"], "broken.onnx"));
-      return transfer;
-    });
-    await page.dispatchEvent("h1", "drop", { dataTransfer });
+    await dropFile(page, "broken.onnx", "no model");
+    await expect(page.locator("#analysis")).toBeHidden();
     await expect(page.locator(".verdict h2")).toHaveText(/^Could not run/);
     await expect(page.locator('[data-code="model_corrupt"]')).toContainText("What to do:");
   });

@@ -1,5 +1,6 @@
 // The page's entry: connects the survey to the screen, the collector and `tailmark run`.
 import type { Manifest, Result, Series } from "../documents";
+import { analyzeFiles } from "./analysis";
 import { createCourier } from "./delivery";
 import { fetchOk } from "./download";
 import { manifestForFiles } from "./dropped";
@@ -47,6 +48,11 @@ const page = createPage({
   measureFiles: (files) => {
     visit.stop();
     measuring = measuring.then(() => measureFiles(files));
+  },
+  // Not before the survey ends: reading a file would slow its trials.
+  analyzeFiles: async (files, options, onStart) => {
+    await measuring;
+    return analyzeFiles(python, files, options, onStart);
   },
 });
 

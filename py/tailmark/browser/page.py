@@ -37,6 +37,10 @@ def _dispatch(name: str, request: Any, payload: bytes | None, buffers: list[byte
         from tailmark.browser.outputs import examine  # most surveys never need it
 
         return examine(request, payload or b"")
+    if name == "analyze":
+        from tailmark.browser.dropped import analyze_dropped  # nor this
+
+        return analyze_dropped(request, payload or b"")
     specs = [InputSpec(**spec) for spec in request["specs"]]
     step = from_json(Step, request["step"])
     inputs = make_inputs(specs, step, request["seed"], payload, request.get("batch"))

@@ -2,6 +2,7 @@ import type { ExplainedFailure, Manifest, Result } from "../../documents";
 import { present } from "../../view/dom";
 import { drawResult } from "../../view/result";
 import { drawFailures, drawNoVerdict } from "../../view/verdict";
+import { type Analyze, createAnalysis } from "./analysis";
 import { createDelivery, type Delivery, showDestination } from "./delivery";
 import { acceptFiles } from "./files";
 import { find } from "./find";
@@ -13,6 +14,7 @@ export type { Delivery };
 export interface PageActions {
   stop(): void;
   measureFiles(files: File[]): void;
+  analyzeFiles: Analyze;
   resend(): void;
 }
 
@@ -51,7 +53,11 @@ export function createPage(actions: PageActions): Page {
   const container = find("result");
   let judgedBefore = false;
   const updateProgress = createProgress(() => actions.stop());
-  acceptFiles((files) => actions.measureFiles(files));
+  const analysis = createAnalysis(actions.analyzeFiles);
+  acceptFiles((files) => {
+    analysis.close();
+    actions.measureFiles(files);
+  }, analysis.open);
   find("not-started").hidden = true;
   find("not-isolated").hidden = globalThis.crossOriginIsolated === true;
   find("controls").hidden = false;
@@ -76,7 +82,7 @@ export function createPage(actions: PageActions): Page {
     },
     showFailures(failures) {
       // With no Python, a file could not be judged.
-      find("own-model").hidden = !judgedBefore;
+      find("own-model").hidden = find("own-latencies").hidden = !judgedBefore;
       const parts = present([drawNoVerdict(), drawFailures(failures)]);
       showEnding(container, () => container.replaceChildren(...parts));
     },
