@@ -57,6 +57,9 @@ DOWNLOAD_EVERYWHERE = f"""async () => {{
 def url():
     routes = [
         Route("/", HTMLResponse("<body>")),
+        Route(
+            "/strict", HTMLResponse("", headers={"Content-Security-Policy": "default-src 'none'"})
+        ),
         Route("/frame", HTMLResponse(FRAME)),
         Route("/file", Response(bytes(FILE_BYTES))),
         *(
@@ -92,7 +95,7 @@ def eventually(condition):
 
 
 def test_the_slow_down_is_measured_in_a_worker_and_ends_with_the_visit(url):
-    report = sample_report()
+    report, without_workers = sample_report(), sample_report()
 
     async def visit():
         setup = LabSetup(BROWSER, cpu_slowdown=8)
@@ -100,6 +103,9 @@ def test_the_slow_down_is_measured_in_a_worker_and_ends_with_the_visit(url):
             async with instrumented(page, setup) as instruments:
                 await page.goto(url)
                 await instruments.amend(report)
+            async with instrumented(page, LabSetup(BROWSER, cpu_slowdown=2)) as instruments:
+                await page.goto(f"{url}strict")
+                await instruments.amend(without_workers)
             # Nothing may stay paused: not after an error, and not when the pauser is killed.
             for kill in (False, True):
                 with pytest.raises(ZeroDivisionError):
@@ -120,6 +126,7 @@ def test_the_slow_down_is_measured_in_a_worker_and_ends_with_the_visit(url):
     assert section.facts["cpu_slowdown_asked"] == 8
     assert section.facts["cpu_slowdown"] > 1.5  # DevTools' throttling would give 1
     assert "in a worker" in section.summary
+    assert "on the page's main thread" in judge([without_workers]).sections[0].summary
     assert f"{section.facts['cpu_slowdown']:.1f}× as measured (8× asked for)" in result.sentence
 
 

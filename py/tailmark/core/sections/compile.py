@@ -25,7 +25,7 @@ _COLUMNS = {
 _FOLDED_LABELS = ("module", "cache", "model_hash", "shape", "visit")
 _PROBLEMS = {
     "truncated": "The trace's buffer filled up and events were lost. Trace a shorter run.",
-    "lost": "The browser or its tab ended before it had handed over the trace.",
+    "lost": "The tab hung or ended early, so events may be missing.",
     "unaligned": "The trace does not show the page's navigation, so it cannot be lined up.",
 }
 _METHOD = (

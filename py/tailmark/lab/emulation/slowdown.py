@@ -14,8 +14,8 @@ from tailmark.lab.emulation.duty_cycle import RUN_S
 _PAIRS = 7
 _FREE_BLOCK_MS = 60
 _SLOWED_BLOCK_CYCLES = 40
-_ANSWER_S = 3
-_PATIENCE_S = 30
+_ANSWER_S = 10
+_PATIENCE_S = 45
 
 # Gives rounds of the loop per millisecond. Keeping `x` stops the compiler from removing the loop.
 _SPIN = """(duration_ms) => {
@@ -32,8 +32,10 @@ _SPIN = """(duration_ms) => {
 _START_WORKER = """(script) => {
   const type = script ? "module" : "classic";
   script ??= URL.createObjectURL(new Blob([""], { type: "text/javascript" }));
-  globalThis[Symbol.for("tailmark.worker")] = new Worker(script, { type });
+  const worker = (globalThis[Symbol.for("tailmark.worker")] = new Worker(script, { type }));
+  worker.onerror = () => (worker.refused = true);
 }"""
+_WAS_REFUSED = """() => globalThis[Symbol.for("tailmark.worker")].refused"""
 
 Evaluate = Callable[[str, float], Awaitable[float]]
 
@@ -61,6 +63,8 @@ async def _idle_worker(page: Page, script: str | None) -> Evaluate | None:
             if not page.workers:
                 await page.evaluate(_START_WORKER, script)
             while not page.workers:
+                if await page.evaluate(_WAS_REFUSED):
+                    return None
                 await asyncio.sleep(0.02)
             worker = page.workers[0]
             await worker.evaluate("0")
