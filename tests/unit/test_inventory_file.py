@@ -21,6 +21,8 @@ ROWS = [
         "Asset tag\tS/N\t Model \t\nA1\ts1\tSlate 11, 4 GB\t\n007\t\tCafé 14\t\n".encode(),
         f"Devices, by asset id\n\n,,\n{CLEAN}\n,,\nExported today\n".encode(),
         (CLEAN + CLEAN).encode(),
+        (CLEAN + "Total,2,\n").encode(),
+        CLEAN.replace("é", "e\u0301").encode(),
         CLEAN.replace("007", '="007"').encode(),
         "annotatedAssetId,serialNumber,model,annotatedUser\n"
         'A1,s1,"Slate 11, 4 GB",a@example.org\n007,,Café 14,b@example.org\n'.encode(),
@@ -42,9 +44,16 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(data):
         (b"serial,model\ns1,a, 4 GB\n", "line 2 has more cells"),
         (b"serial,model\n1.23E+11,a\n", "rounded an id"),
         (b"serial,Model,model\ns1,a,b\n", "two columns"),
-        (b'serial,model\ns1,"a\n' + b"s2,b\n" * 20, "line 2 has a cell of many lines"),
+        (b'serial,model\ns1,"a\n' + b"s2,b\n" * 20, "line 2: .* stray quote"),
+        (b'serial,model\ns1,"a\ns2,b\n', "line 2: .* stray quote"),
+        (b'serial\n"s1\n' + b"s2\n" * 20, "line 2 has a cell of many lines"),
     ],
 )
 def test_a_wrong_file_names_the_cause(data, message):
     with pytest.raises(TailmarkError, match=message):
         read_inventory(data, "devices.csv")
+
+
+def test_a_short_row_is_a_device_and_letter_case_makes_no_second_cohort():
+    rows = read_inventory(b"serial,school\ns1,North\ns2,NORTH\ns3\n", "devices.csv")
+    assert [columns.get("school") for _, columns in rows] == ["North", "North", None]

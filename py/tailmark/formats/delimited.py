@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
 
@@ -25,24 +26,35 @@ def plain_name(cell: str) -> str:
     return " ".join(cell.lower().split())
 
 
-def rows_of(text: str, delimiter: str, name: str) -> Iterator[tuple[int, list[str]]]:
+def rows_of(
+    text: str, delimiter: str, name: str, first_line: int = 1
+) -> Iterator[tuple[int, list[str]]]:
     """Each row that is not blank, with the line that it begins on."""
     reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True, strict=False)
-    line = 1
+    line, has_quotes = first_line, '"' in text
     try:
         for row in reader:
-            cells = [_unwrapped(cell) for cell in row]
+            cells = [*map(_unwrapped if has_quotes else str.strip, row)]
+            if has_quotes and first_line + reader.line_num > line + 1:
+                _check_closed(row, delimiter)
             if any(cells):
                 yield line, cells
-            line = reader.line_num + 1
+            line = first_line + reader.line_num
     except csv.Error as error:
         raise TailmarkError(f"{name}, line {line}: {error}. Look for a stray quote.") from None
+
+
+def _check_closed(row: list[str], delimiter: str) -> None:
+    """An unclosed quote would swallow the rows that follow, unnoticed."""
+    for line in (line for cell in row for line in cell.split("\n")[1:]):
+        if line.count(delimiter) >= max(1, len(row) - 1) and re.search(r"\d", line):
+            raise csv.Error("a quoted cell runs on into the next rows")
 
 
 def _unwrapped(cell: str) -> str:
     """Exports write ="007" to keep a spreadsheet from reading a number."""
     cell = cell.strip()
-    return cell[2:-1] if re.fullmatch(r'=".*"', cell) else cell
+    return cell[2:-1] if cell.startswith('="') and cell.endswith('"') else cell
 
 
 def find_header(text: str, name: str, is_header: Callable[[list[str]], bool]) -> Header | None:
@@ -50,8 +62,10 @@ def find_header(text: str, name: str, is_header: Callable[[list[str]], bool]) ->
     top = "".join(islice(io.StringIO(text), _MOST_LINES_ABOVE_HEADER))
     found = []
     for delimiter in _DELIMITERS:
-        for line, cells in rows_of(top, delimiter, name):
-            if is_header(cells):
-                found.append(Header(line, delimiter, cells))
-                break
+        # Under the wrong delimiter, quotes may seem unclosed.
+        with suppress(TailmarkError):
+            for line, cells in rows_of(top, delimiter, name):
+                if is_header(cells):
+                    found.append(Header(line, delimiter, cells))
+                    break
     return max(found, key=lambda one: (sum(map(bool, one.cells)), -one.line), default=None)

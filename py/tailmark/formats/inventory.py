@@ -1,6 +1,7 @@
 """An owner's list of devices, as a CSV file with an asset id or a serial number in each row."""
 
 import re
+import unicodedata
 
 from tailmark.core.errors import TailmarkError
 from tailmark.core.fleet.digest import asset_key
@@ -18,6 +19,7 @@ _KEY_COLUMNS = {
 }
 # Whose device it is does not bear on its speed, and these are often children's.
 _ABOUT_PEOPLE = re.compile(r"user|e-?mail|student|pupil|owner|assigned|(first|last|full).?name")
+_TOTAL = re.compile(r"(grand )?total:?", re.IGNORECASE)
 _ROUNDED_BY_A_SPREADSHEET = re.compile(r"\d[.,]\d+E\+\d\d")
 
 Row = tuple[list[str], Labels]
@@ -36,10 +38,10 @@ def read_inventory(data: bytes, name: str) -> list[Row]:
         )
     columns = _columns(header, name)
     rows: list[Row] = []
+    spellings: dict[tuple[str, str], str] = {}
     first_seen: dict[str, tuple[int, Labels]] = {}
     for line, cells in rows_of(text, header.delimiter, name):
-        is_note = len(cells) == 1 < len(header.cells) or cells[0].startswith("# ")
-        if line <= header.line or is_note or cells == header.cells:
+        if line <= header.line or _is_remark(cells, header) or cells == header.cells:
             continue
         where = f"{name}, line {line}"
         if any(cells[len(header.cells) :]):
@@ -48,6 +50,9 @@ def read_inventory(data: bytes, name: str) -> list[Row]:
             )
         values = {column: cells[at] for column, at in columns.items() if at < len(cells)}
         values = {column: _value(cell, where) for column, cell in values.items() if cell}
+        for column, value in values.items():
+            if column not in _KEY_COLUMNS:  # or "North" and "north" would be two cohorts
+                values[column] = spellings.setdefault((column, value.casefold()), value)
         keys = _keys(values, where)
         earlier = [first_seen[key] for key in keys if key in first_seen]
         if earlier and earlier[0][1] != values:
@@ -63,6 +68,14 @@ def read_inventory(data: bytes, name: str) -> list[Row]:
     if not rows:
         raise TailmarkError(f"{name} lists no device under its header. Add a row for each.")
     return rows
+
+
+def _is_remark(cells: list[str], header: Header) -> bool:
+    """A comment, a spreadsheet's total, or a footer that could not be a device's id."""
+    if cells[0].startswith("# ") or _TOTAL.fullmatch(next(filter(None, cells))):
+        return True
+    is_id = _key_tag(header.cells[0]) and re.fullmatch(r"\S*\d\S*", cells[0])
+    return len(cells) == 1 < len(header.cells) and not is_id
 
 
 def _key_tag(cell: str) -> str | None:
@@ -86,7 +99,7 @@ def _columns(header: Header, name: str) -> dict[str, int]:
 def _value(cell: str, where: str) -> str:
     if cell.count("\n") > 10:  # an unclosed quote swallows the rows that follow
         raise TailmarkError(f"{where} has a cell of many lines. Look for a stray quote.")
-    return " ".join(cell.split())[:_LONGEST_CELL]
+    return " ".join(unicodedata.normalize("NFC", cell).split())[:_LONGEST_CELL]
 
 
 def _keys(values: Labels, where: str) -> list[str]:

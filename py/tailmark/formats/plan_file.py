@@ -54,6 +54,8 @@ def _hint(text: str, error: Exception) -> str:
     line = text.split("\n")[int(found[1]) - 1] if found else text.rstrip().rpartition("\n")[2]
     if re.search("[\u2018\u2019\u201c\u201d]", line):
         remedy = "Use straight quotes, not curly ones."
+    elif "\xa0" in line:
+        remedy = "It holds a non-breaking space. Type a plain one in its place."
     elif "\\" in line:
         remedy = "Put a Windows path in single quotes, or write it with forward slashes."
     else:

@@ -34,6 +34,7 @@ Content = Recording | list[Report]
 _TOP_BYTES = 1 << 20
 # A title such as "[ms]" or "[run 3]" is no JSON.
 _JSON = re.compile(r'\s*(\{\s*["}]|\[\s*([{\]]|(null|-?\d[\d.eE+-]*|"[^"\n]*")\s*(,|\]\s*$)))')
+_JSON_FURTHER_DOWN = re.compile(r'(?:.*\n){1,5}(\[\s*)?\{\s*"')
 _ORT_CATEGORY = re.compile(r'"cat"\s*:\s*"(Session|Node)"')
 _ORT_NAME = re.compile(r'"(model_run|model_loading_\w+|session_initialization|[^"]*_kernel_time)"')
 _TRACE_EVENTS = re.compile(r'"traceEvents"\s*:\s*\[')
@@ -51,6 +52,8 @@ def read_content(data: bytes, name: str, options: Options, columns: Columns) -> 
         return _in_own_unit(read_ort_profile(data.decode(), name), name, "us", options)
     if found := _JSON.match(top):
         return _read_json(data.decode(), found.start(1), name, options, columns)
+    if _JSON_FURTHER_DOWN.match(top):
+        raise TailmarkError(f"{name} has other text before its JSON. Remove all but the JSON.")
     if is_csv_export(top):
         return reports_from_csv(data.decode(), name)
     return table_recording(read_text_table(data, name, options, columns), columns)

@@ -1,15 +1,14 @@
 """Finds the delimiter, the header and the rows among a title, comments and a footer."""
 
-import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import islice, pairwise
 
 from tailmark.core.errors import TailmarkError
+from tailmark.formats.delimited import rows_of
 from tailmark.formats.recorded.cells import is_number, unit_named
 from tailmark.formats.recorded.headings import UNNAMED, Heading, read_heading
 
@@ -20,6 +19,11 @@ NO_DELIMITER = "\x1f"
 SAMPLE_ROWS = 300
 _TOP_BYTES = 1 << 18
 _MOST_ROWS_ABOVE_HEADER = 50
+_BAD_VALUE = re.compile(
+    r"[-+]?(nan|inf(inity)?|n/?a|null|none|undefined|error|fail(ed)?|timeout)|[-?]+|#\S+"
+    r"|(\w+ )?\W*\d+[.,]\d\S*",
+    re.IGNORECASE,
+)
 KINDS = (
     "Tailmark reads its own reports, a column of numbers, CSV or TSV with a header, performance "
     "entries, Chrome traces and ONNX Runtime profiles."
@@ -36,30 +40,6 @@ class Layout:
     notes: list[str] = field(default_factory=list)
 
 
-def rows_in(text: str, delimiter: str, name: str, first_line: int = 1) -> Iterator[Row]:
-    """Each row that is not blank, with its line."""
-    reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
-    line, quoted = first_line, '"' in text
-    try:
-        for row in reader:
-            cells = [cell.strip() for cell in row]
-            if quoted:
-                cells = [_unwrapped(cell, len(cells), delimiter) for cell in cells]
-            if any(cells):
-                yield line, cells
-            line = first_line + reader.line_num
-    except csv.Error as error:
-        raise TailmarkError(f"{name}, line {line}: {error}. Look for a stray quote.") from None
-
-
-def _unwrapped(cell: str, width: int, delimiter: str) -> str:
-    # An unclosed quote swallows the rows that follow, and their readings with them.
-    later = cell.split("\n")[1:]
-    if any(line.count(delimiter) >= max(1, width - 1) and re.search(r"\d", line) for line in later):
-        raise csv.Error("a quoted cell runs on into the next rows")
-    return cell[2:-1] if cell.startswith('="') and cell.endswith('"') else cell
-
-
 def is_comment(cells: list[str]) -> bool:
     return cells[0].startswith(("# ", "##", "// ", "```"))
 
@@ -69,12 +49,14 @@ def find_layout(data: bytes, name: str) -> Layout:
     if len(data) > _TOP_BYTES:
         top = top.rpartition("\n")[0] or top
     delimiter = _delimiter(top, name)
-    rows = list(rows_in(top, delimiter, name))
+    rows = list(rows_of(top, delimiter, name))
     if not rows:
         raise TailmarkError(f"{name} is empty. {KINDS}")
     at = _header_position(rows)
-    if at is not None:
+    if at is not None and _heads_a_column(rows[at], rows[at + 1 :]):
         return _under_header(rows[at], rows[at + 1 :], delimiter)
+    if at is not None and not _BAD_VALUE.fullmatch(rows[at][1][0]):
+        rows = rows[at + 1 :]  # a title
     numbers = _data(rows)
     if not numbers:
         raise TailmarkError(f"{name} holds no durations. {KINDS}")
@@ -83,7 +65,7 @@ def find_layout(data: bytes, name: str) -> Layout:
             f"{name} has several columns and no header. Add a first row that names them, such as "
             "id,latency_ms."
         )
-    layout = Layout(delimiter, [Heading("", UNNAMED, None)], [], 1, numbers)
+    layout = Layout(delimiter, [Heading("", UNNAMED, None)], [], rows[0][0], numbers)
     if delimiter == NO_DELIMITER and any("," in cells[0] for cells in numbers):
         layout.notes.append("With no header, each line was read as one number, comma and all.")
     return layout
@@ -98,7 +80,7 @@ def _delimiter(top: str, name: str) -> str:
     rows: dict[str, list[Row]] = {delimiter: [] for delimiter in (*tried, NO_DELIMITER)}
     for delimiter, found in rows.items():
         with suppress(TailmarkError):
-            found += rows_in(top, delimiter, name)
+            found += rows_of(top, delimiter, name)
     most = max(len(_data(found)) for found in rows.values())
     if not most:  # a header alone, or no readable number
         return max(rows, key=lambda one: (sum(len(cells) - 1 for _, cells in rows[one]), one < ","))
@@ -167,6 +149,15 @@ def _header_position(rows: list[Row]) -> int | None:
             rank = (fits, not is_comment(cells), known, at)
             best = max(best, rank) if best else rank
     return best[-1] if best else None
+
+
+def _heads_a_column(row: Row, below: list[Row]) -> bool:
+    """Above bare numbers there may instead be a title, or a first value that is unreadable."""
+    line, (first, *others) = row
+    if any(others) or read_heading(first).is_known or not below:
+        return True
+    is_title = below[0][0] > line + 1 or len(first.split()) > 2 or first.startswith("sep=")
+    return not (is_title or _BAD_VALUE.fullmatch(first))
 
 
 def _unit_cell(cell: str) -> str | None:

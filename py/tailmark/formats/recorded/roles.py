@@ -1,5 +1,6 @@
 """Decides what each column of a table is, from its heading and its first cells."""
 
+import re
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -7,7 +8,7 @@ from dataclasses import dataclass, field
 from tailmark.core.errors import TailmarkError
 from tailmark.core.table import did_you_mean
 from tailmark.formats.recorded import headings as names
-from tailmark.formats.recorded.cells import NANOSECONDS, is_number, unit_in
+from tailmark.formats.recorded.cells import NANOSECONDS, is_number, unit_in, unit_named
 from tailmark.formats.recorded.headings import Heading, gist, words_of
 from tailmark.formats.recorded.options import Options, UnitNeeded
 from tailmark.formats.recorded.recording import listed
@@ -26,6 +27,7 @@ _STATES = {
 }
 # These head a clock as often as a duration.
 _CLOCKS = ("time", "t", "elapsed", "elapsed time", "clock", "wall time", "seconds")
+_DATE_OR_TIME = re.compile(r"\d+[-/.]\d\d?[-/.]\d+($|[ T])|\d\d?:\d\d")
 _YEAR_NS = 365 * 24 * 3600 * 10**9
 _NO_UNIT = "no unit"
 
@@ -38,6 +40,7 @@ class Roles:
     units: dict[int, str | None] = field(default_factory=dict)  # of the durations
     stage: int | None = None
     request: int | None = None
+    unit: int | None = None  # a column that names the others' unit
     labels: dict[int, str] = field(default_factory=dict)
     left_out: dict[int, str] = field(default_factory=dict)  # and why
 
@@ -63,9 +66,14 @@ def assign_roles(
     roles, unit = Roles(headings), options.given_unit
     chosen = [_position(one, headings, name) for one in options.columns]
     split = [_position(one, headings, name) for one in options.by if one != BY_FILE]
+    for at, cells in enumerate(samples):
+        if headings[at].words in ("unit", "units") and cells and unit_named(cells[0]):
+            roles.unit, unit = at, unit or unit_named(cells[0])
     for at, (heading, cells) in enumerate(zip(headings, samples, strict=True)):
         if at in chosen:
             roles.units[at] = heading.unit or unit
+        elif at == roles.unit:
+            continue
         elif at in split or _is_label(heading, cells):
             roles.labels[at] = names.LABELS.get(heading.words, heading.name)
         elif roles.stage is None and _names_stages(heading, cells, headings):
@@ -104,7 +112,7 @@ def _position(wanted: str, headings: Sequence[Heading], name: str) -> int:
 
 def _is_label(heading: Heading, cells: list[str]) -> bool:
     if heading.unit or not cells:
-        return False
+        return heading.words in names.LABELS and not heading.unit
     if heading.words in ("cold", "warm", "warmup", "cache") and any(map(is_number, cells)):
         return set(cells) <= {"0", "1"}
     return heading.words in names.LABELS or all(words_of(cell) in _STATES for cell in set(cells))
@@ -132,9 +140,11 @@ def _why_not(heading: Heading, cells: list[str], unit: str | None, width: int) -
         return "not durations"
     if width > 1 and cells and all(_is_date(cell, heading.unit or unit) for cell in cells):
         return "timestamps"
-    if heading.words in _CLOCKS and width > 1 and cells and not numbers:
+    may_be_clock = width > 1 and (heading.words in _CLOCKS or not heading.unit)
+    if may_be_clock and cells and all(map(_DATE_OR_TIME.match, cells)):
         return "timestamps"
-    if heading.unit or heading.names_a_duration or width == 1:
+    # A bad first value must not get such a column left out: it is refused, with its line.
+    if heading.unit or width == 1 or heading.words.endswith(("latency", "duration", "total")):
         return ""
     return "text" if numbers * 2 < len(cells) else "" if cells or unit else "empty"
 

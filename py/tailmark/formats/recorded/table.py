@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from tailmark.core.errors import TailmarkError
-from tailmark.formats.recorded.cells import BadCell, CellReader, NoUnit, decimal_marks
+from tailmark.formats.recorded.cells import BadCell, CellReader, NoUnit, decimal_marks, unit_named
 from tailmark.formats.recorded.options import Options
 from tailmark.formats.recorded.recording import MOST_STAGES, Column, short_name
 from tailmark.formats.recorded.roles import Roles, unit_needed
@@ -49,7 +49,7 @@ class Table:
         self.notes += roles.notes()
         self.names = {
             at: Names(f"{self.name}: the column {roles.title(at)!r}", at != roles.stage)
-            for at in (*roles.labels, roles.stage)
+            for at in (*roles.labels, roles.stage, roles.unit)
             if at is not None
         }
 
@@ -65,6 +65,16 @@ class Table:
             at: CellReader(unit, mark, options.decimal is not None, options.spell("decimal"))
             for at, unit in self.roles.units.items()
         }
+
+    def check_unit_column(self) -> None:
+        if self.roles.unit is None:
+            return
+        written = [one for one in self.names[self.roles.unit].spellings if one]
+        if len({*map(unit_named, written), *self.roles.units.values()}) > 1:
+            raise TailmarkError(
+                f"{self.name}: its unit column has {', '.join(written)}, and the durations were "
+                "read in another unit. Give them all one unit, or write it in each cell: 7.8 ms."
+            )
 
     def refusal(
         self, place: str, at: int, cell: str, cause: BadCell, options: Options

@@ -31,6 +31,7 @@ _Rows = dict[int, Column]
 
 
 def table_recording(table: Table, columns: Columns) -> Recording:
+    table.check_unit_column()
     return _Builder(table, columns).build()
 
 

@@ -7,10 +7,11 @@ from functools import lru_cache
 from itertools import repeat
 
 from tailmark.core.errors import TailmarkError
+from tailmark.formats.delimited import rows_of
 from tailmark.formats.recorded.cells import BadCell, CellReader, is_number
 from tailmark.formats.recorded.columns import Columns
 from tailmark.formats.recorded.headings import words_of
-from tailmark.formats.recorded.layout import KINDS, Layout, find_layout, is_comment, rows_in
+from tailmark.formats.recorded.layout import KINDS, Layout, find_layout, is_comment
 from tailmark.formats.recorded.options import Options
 from tailmark.formats.recorded.recording import Column
 from tailmark.formats.recorded.roles import assign_roles
@@ -114,7 +115,7 @@ class _RowReader:
         values = {at: array("q") for at in self.readers}
         steps = [(at, read, values[at].append) for at, read in self.readers.items()]
         request, ids = table.roles.request, []
-        for line, cells in rows_in(text, layout.delimiter, table.name, first_line):
+        for line, cells in rows_of(text, layout.delimiter, table.name, first_line):
             if cells == layout.header or is_comment(cells):
                 continue
             if len(cells) != width:
