@@ -6,6 +6,7 @@ import { createRecorder } from "../probe/recorder";
 import { ignore, safely } from "../probe/safely";
 import type { Sink } from "../probe/sink";
 import type { Tailmark } from "../probe/types";
+import { countCompiles } from "./compiles";
 import { observeFiles } from "./files";
 import type { GuestMessage, LabConfig } from "./protocol";
 import { findRuntimes } from "./runtimes";
@@ -19,14 +20,19 @@ const PAGE_CALLS: Omit<Tailmark, keyof ReturnType<typeof createProbe>> = {
   flush: async () => false,
 };
 
-const LOOK_AGAIN_MS = 2;
+const SECURE_ORIGIN = /^https:|^http:\/\/(([^/:]+\.)?localhost|127\.[\d.]+|\[::1\])(:|$)/;
 
-/** Until its script has come, a worker lacks some globals: `Cache` and `setTimeout` among them. */
-const isWhole = (): boolean => "isSecureContext" in globalThis;
-
-function hookCacheOnceWhole(sink: Sink): void {
-  if (isWhole()) safely(() => hookCache(sink));
-  else AbortSignal.timeout(LOOK_AGAIN_MS).onabort = () => hookCacheOnceWhole(sink);
+/** A held worker has no `Cache` yet, so it is hooked when the app first reaches for `caches`. */
+function hookCacheOnFirstUse(sink: Sink): void {
+  if ("Cache" in globalThis || !SECURE_ORIGIN.test(origin)) return;
+  Object.defineProperty(globalThis, "caches", {
+    configurable: true,
+    get() {
+      Reflect.deleteProperty(globalThis, "caches");
+      safely(() => hookCache(sink));
+      return globalThis.caches;
+    },
+  });
 }
 
 /** A worker, frame or pop-up: all that it sees goes to the main page. */
@@ -42,7 +48,8 @@ export function startGuest(config: LabConfig): object {
   const probe = createProbe(sink, (use) => safely(() => use(readers)));
   const tailmark = "document" in globalThis ? { ...probe, ...PAGE_CALLS } : probe;
   Object.assign(globalThis, { tailmark });
-  if (!isWhole()) safely(() => hookCacheOnceWhole(sink));
+  safely(() => hookCacheOnFirstUse(sink));
+  countCompiles((compiling) => safely(() => post({ compiling })));
   observeFiles((file) => post({ file }));
   findRuntimes(tailmark);
   return {};

@@ -3,6 +3,7 @@ import { startPage } from "../probe/page";
 import { safely } from "../probe/safely";
 import { writeMeasure } from "../survey/user-timing";
 import { createActionClock } from "./actions";
+import { countCompiles } from "./compiles";
 import { describeFile, observeFiles } from "./files";
 import { type Journal, keepJournal } from "./journal";
 import { followOwnTag } from "./own-tag";
@@ -23,6 +24,7 @@ export function startHost(config: LabConfig): object {
     const channel = new BroadcastChannel(config.channel);
     channel.onmessage = ({ data }: MessageEvent<GuestMessage>) => {
       if ("file" in data) files.push(data.file);
+      else if ("compiling" in data) journal?.countCompile(data.compiling);
       else {
         // The links need only an object to know each sender by.
         if (!guests.has(data.__tailmark)) guests.set(data.__tailmark, {} as Worker);
@@ -41,6 +43,7 @@ export function startHost(config: LabConfig): object {
     },
   }));
   const flushFiles = observeFiles((file) => files.push(file));
+  countCompiles((by) => journal?.countCompile(by));
   findRuntimes(tailmark);
 
   function finish(actions: TimedAction[], visit: object): Findings {

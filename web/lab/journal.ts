@@ -6,6 +6,7 @@ const MOST_TRACED = 20_000;
 
 export interface Journal {
   activity(): Activity;
+  countCompile(by: 1 | -1): void;
   /** On the page's clock. Empty unless traced. */
   ended: TimedAction[];
 }
@@ -19,6 +20,7 @@ export function keepJournal(ledger: Ledger, traced: boolean): Journal {
   const { begin, end } = ledger;
   const running = new Set<Open>();
   const counts = { startup: 0, repeated: 0 };
+  let compiling = 0;
   const ended: TimedAction[] = [];
 
   ledger.begin = (timing: Open) => {
@@ -48,5 +50,14 @@ export function keepJournal(ledger: Ledger, traced: boolean): Journal {
       });
     }
   };
-  return { ended, activity: () => ({ ...counts, running: [...running].map(({ name }) => name) }) };
+  return {
+    ended,
+    countCompile(by) {
+      compiling += by;
+    },
+    activity() {
+      const names = [...running].map(({ name }) => name);
+      return { ...counts, running: compiling > 0 ? [...names, "wasm.compile"] : names };
+    },
+  };
 }

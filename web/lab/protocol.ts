@@ -19,7 +19,7 @@ export interface SeenFile {
   facts?: Facts;
 }
 
-export type GuestMessage = WorkerMessage | { file: SeenFile };
+export type GuestMessage = WorkerMessage | { file: SeenFile } | { compiling: 1 | -1 };
 
 export interface Activity {
   /** How many stages of each kind have begun or ended so far. */

@@ -110,6 +110,11 @@ def read_visits(
         raise TailmarkError("--confidence needs a deadline. Give --deadline, or a plan with one.")
     count = default_visits if visits is None else whole(1, _MOST_VISITS)(visits, "--visits")
     kind = _BOTH if cache is None else one_of((COLD, WARM, _BOTH))(cache, "--cache")
+    if kind == WARM and plan.byte_budgets:
+        raise TailmarkError(
+            "A byte budget needs a cold visit: a warm one never asks for what the app has stored. "
+            "Leave out --cache warm."
+        )
     return Visits(
         cold=0 if kind == WARM else count,
         warm=0 if kind == COLD else count,

@@ -16,6 +16,7 @@ from tailmark.core.report_checks import read_report
 RUN = [sys.executable, "-m", "tailmark", "run"]
 CLICKS = 5
 WORK_MS = 120
+QUICK_WORKERS = 12
 EMPTY_MODULE = "[0, 97, 115, 109, 1, 0, 0, 0]"
 
 RUN_MODEL = """
@@ -154,6 +155,9 @@ def test_an_app_with_the_snippet_is_counted_once_posts_nothing_and_is_traced(tmp
         "/main.js": f"""
           const worker = new Worker("python.js", {{ type: "module" }});
           worker.onmessage = () => {{}};
+          // These need no download, so they start at once unless they are held.
+          const quick = URL.createObjectURL(new Blob(["tailmark.time('first line', () => {{}})"]));
+          window.kept = Array.from({{ length: {QUICK_WORKERS} }}, () => new Worker(quick));
           tailmark.ort(ort, {{ task: "demo" }});
           {RUN_MODEL}
           await run();
@@ -179,6 +183,7 @@ def test_an_app_with_the_snippet_is_counted_once_posts_nothing_and_is_traced(tmp
     once = ("pyodide.init", "package.load", "session.create", "inference", "predict", "own")
     assert [[one.count for one in named(report, name)] for name in once] == [[1]] * len(once)
     assert named(report, "inference")[0].labels["task"] == "demo"
+    assert [one.count for one in named(report, "first line")] == [QUICK_WORKERS]
     [outside], [inside] = named(report, "pyodide.init"), named(report, "by the app")
     assert outside.sum_us <= inside.sum_us
     assert outside.sum_us == pytest.approx(inside.sum_us, rel=0.2)

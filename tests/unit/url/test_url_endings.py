@@ -163,3 +163,10 @@ def test_ctrl_c_keeps_what_there_is_and_cannot_pass(tmp_path):
     result = judge(reports)
     assert (len(reports), result.state, result.verdict) == (1, "stopped", "inconclusive")
     assert {one.name for one in result.stages} == {"page.load", "other.fetch", "ready"}
+
+
+def test_a_forgotten_await_is_an_error_and_no_quick_stage(tmp_path):
+    script = script_of(tmp_path, 'async with stage("click"):\n    page.click("body")')
+    with serving({"/": page("")}) as app:
+        error = broken(app.url, script=script)
+    assert "line 3: coroutine 'Page.click' was never awaited" in str(error)

@@ -42,15 +42,16 @@ def visits_section(evidence: Evidence) -> Iterator[Section]:
             row[f"{kind}_max_ms"] = max(times_ms, default=None)
     if not rows:
         return
-    counts = " and ".join(f"{len(visits):,} {kind}" for kind, visits in kinds.items())
+    counts = " and ".join(
+        f"{len(visits):,} {kind} visit{'s' * (len(visits) > 1)}" for kind, visits in kinds.items()
+    )
     most = max((downloaded(one, lambda _: True) for one in whole), key=lambda one: one.known_bytes)
     size = f"{'at least ' if most.unknown_files else ''}{format_bytes(most.known_bytes)}"
     facts: Facts = {f"{kind}_visits": len(visits) for kind, visits in kinds.items()}
     facts |= {"known_bytes": most.known_bytes, "unknown_files": most.unknown_files}
-    summary = (
-        f"{counts} visit{'s' * (len(whole) > 1)}. "
-        f"With nothing in the cache, the app downloads {size}. {_METHOD}"
-    )
+    # A warm visit never asks for what the app keeps in the Cache API.
+    sent = f"A cold visit downloads {size}. " if COLD in kinds else ""
+    summary = f"{counts}. {sent}{_METHOD}"
     yield Section(
         "visits", "Start-up over all visits", {}, summary, columns, [*rows.values()], facts
     )

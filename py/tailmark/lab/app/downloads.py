@@ -1,6 +1,6 @@
 """Makes a visit's bytes whole: the files that the snippet leaves out, and the hidden sizes."""
 
-from collections import Counter
+from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
@@ -19,18 +19,28 @@ KnownSizes = dict[str, int]
 
 @dataclass(slots=True)
 class SeenFile:
-    """As in web/lab/protocol.ts."""
+    """As in web/lab/protocol.ts, and the request that it came by."""
 
     url: str
     watched: bool
     start_ms: float
     duration_ms: float
     facts: Facts = field(default_factory=dict)
+    transfer: Transfer | None = None
 
     @property
     def size_bytes(self) -> int | None:
         size = number(self.facts, "encoded_bytes")
-        return None if size is None else int(size)
+        # For a 304, it is the size of a body that was not sent.
+        is_bodiless = not size and self.facts.get("cache") == "revalidated"
+        return None if size is None or is_bodiless else int(size)
+
+    @property
+    def may_be_cached(self) -> bool:
+        cache = self.facts.get("cache", "unknown")
+        if cache == "unknown":
+            return bool(self.transfer and self.transfer.is_cacheable)
+        return cache != "network"
 
 
 async def add_downloads(
@@ -44,45 +54,52 @@ async def add_downloads(
     files = [one for one in seen if one.url.startswith("http") and one.duration_ms >= 0]
     for one in files:
         one.url = one.url.partition("#")[0]
-    files += _unseen(files, transfers)
-    await _find_sizes(files, transfers, known)
+    files += _match_transfers(files, transfers)
+    for one in files:
+        await _find_size(one, known)
     _reveal_sizes(report, [one for one in files if one.watched])
     _add_others(report, [one for one in files if not one.watched], origin_ms)
 
 
-def _unseen(files: Sequence[SeenFile], transfers: Sequence[Transfer]) -> list[SeenFile]:
-    """No timeline has those of another origin's frame, an earlier page or an unfinished request."""
-    left = Counter(one.url for one in files)
+def _match_transfers(files: Sequence[SeenFile], transfers: Sequence[Transfer]) -> list[SeenFile]:
+    """Gives the rest: those of another origin's frame or an earlier page, and unfinished ones."""
+    unmatched: dict[str, deque[SeenFile]] = {}
+    for one in files:
+        unmatched.setdefault(one.url, deque()).append(one)
     unseen = []
-    for transfer in transfers:
-        left[transfer.first_url] -= 1
-        if left[transfer.first_url] < 0 and transfer.state != "failed":
+    for transfer in sorted(transfers, key=lambda one: one.state == "running"):
+        alike = unmatched.get(transfer.first_url)
+        if transfer.request.service_worker and alike is not None:
+            continue  # fetched for the page, whose own request is counted
+        if alike:
+            alike.popleft().transfer = transfer
+        elif transfer.state != "failed":
             timing = transfer.request.timing
-            took_ms = max(0, timing["responseEnd"])
-            unseen.append(SeenFile(transfer.first_url, False, timing["startTime"], took_ms))
+            start_ms, took_ms = timing["startTime"], max(0, timing["responseEnd"])
+            unseen.append(SeenFile(transfer.first_url, False, start_ms, took_ms, {}, transfer))
     return unseen
 
 
-async def _find_sizes(
-    files: Sequence[SeenFile], transfers: Sequence[Transfer], known: KnownSizes
-) -> None:
-    by_url = {one.first_url: one for one in transfers}
-    for one in files:
-        size, transfer = one.size_bytes, by_url.get(one.url)
-        if size is None and transfer and transfer.state == "failed":
-            size = 0 if transfer.response is None else None
-        elif size is None and transfer and transfer.state == "done":
-            size = await transfer.body_bytes()
-            size = known.get(one.url) if size is None else size
-        if size is not None:
-            one.facts["encoded_bytes"] = known[one.url] = size
+async def _find_size(file: SeenFile, known: KnownSizes) -> None:
+    size, transfer = file.size_bytes, file.transfer
+    if size is None and transfer and transfer.state == "failed" and not transfer.response:
+        size = 0
+    elif size is None and not (transfer and transfer.state != "done"):
+        size = await transfer.body_bytes() if transfer else None
+        size = known.get(file.url) if size is None else size
+    if size:
+        known[file.url] = size
+    if size is None:
+        file.facts.pop("encoded_bytes", None)
+    else:
+        file.facts["encoded_bytes"] = size
 
 
 def _reveal_sizes(report: Report, watched: Sequence[SeenFile]) -> None:
     """Without Timing-Allow-Origin, a page is not told the size of another origin's file."""
     for span in report.spans:
         series = report.series[span.series]
-        if series.is_download and "encoded_bytes" not in span.facts:
+        if series.is_download and not span.facts.get("encoded_bytes"):
             alike = [one for one in watched if file_name(one.url) == series.labels.get("module")]
             same = min(
                 alike, key=lambda one: abs(one.duration_ms - span.duration_us / 1000), default=None
@@ -97,7 +114,7 @@ def _add_others(report: Report, files: Sequence[SeenFile], origin_ms: float) -> 
     for position, one in enumerate(sorted(files, key=lambda one: one.start_ms)):
         if one.url not in counted:
             counted[one.url] = one
-        elif one.facts.get("cache") not in ("cached", "revalidated"):
+        elif not one.may_be_cached:
             counted[position] = one
     if not counted:
         return

@@ -1,33 +1,31 @@
 """Puts the lab's snippet into a tab's pages, frames and workers, and leaves the HTTP cache on."""
 
 import asyncio
-import itertools
 import json
 import secrets
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-from playwright.async_api import CDPSession, Error, Page
+from playwright.async_api import Page
 
+from tailmark.core.errors import TailmarkError
 from tailmark.core.lab_visits import VISIT_LABEL
 from tailmark.core.report import Budget
+from tailmark.lab.app.tunnel import Tunnel
 from tailmark.site.assets import Assets
 
 _BUNDLE = "tailmark-lab.js"
-# Not flattened: Playwright would drop the messages of a session that it did not open.
+# Only a flattened session keeps a worker waiting. Otherwise Playwright's own may release it first.
 _AUTO_ATTACH = {
     "autoAttach": True,
     "waitForDebuggerOnStart": True,
-    "flatten": False,
+    "flatten": True,
     "filter": [{"type": "worker"}],
 }
 _WHO_IT_IS = "({ name: self.name, origin: self.origin, started: !!self.__tailmarkLab })"
 # Emscripten's threads sleep in wasm, where they answer nothing. They work only for their owner.
 _HELPER_THREAD = "em-pthread"
-
-Route = tuple[str, ...]  # the session ids from the page down to a worker
 
 
 def lab_source(traced: bool) -> str:
@@ -58,111 +56,71 @@ class _Worker:
 
 
 class Workers:
-    """Holds each new worker before its first line, until the snippet is in it."""
+    """Holds each new worker, however nested, before its first line until the snippet is in it."""
 
-    def __init__(self, session: CDPSession, source: str) -> None:
-        self._session = session
+    def __init__(self, tunnel: Tunnel, source: str) -> None:
+        self._tunnel = tunnel
         self._source = source
-        self._ids = itertools.count(1)
-        self._answers: dict[int, tuple[Route, asyncio.Future[Any]]] = {}
-        self._alive: dict[Route, _Worker] = {}
-        self._all: list[_Worker] = []
+        self._by_session: dict[str, _Worker] = {}
         self._tasks: set[asyncio.Task[None]] = set()
 
     @classmethod
     async def follow(cls, page: Page, source: str) -> "Workers":
-        workers = cls(await page.context.new_cdp_session(page), source)
-        for event in ("attachedToTarget", "detachedFromTarget", "receivedMessageFromTarget"):
-            workers._listen(f"Target.{event}")
-        await workers._session.send("Target.setAutoAttach", _AUTO_ATTACH)
+        tunnel = await Tunnel.open(page)
+        workers = cls(tunnel, source)
+        tunnel.on_attached = workers._attached
+        if "result" not in (await tunnel.ask(None, "Target.setAutoAttach", _AUTO_ATTACH) or {}):
+            raise TailmarkError(
+                "The browser gives no way into workers. Give --browser a recent Chrome or Edge."
+            )
         return workers
 
     @property
     def started(self) -> int:
-        return len(self._all)
+        return len(self._by_session)
 
     async def all_answer(self) -> None:
         """Returns once each worker has been free for a moment."""
-        asked = [route for route, one in self._alive.items() if _HELPER_THREAD not in one.name]
-        await asyncio.gather(*(self._evaluate(route, "0") for route in asked))
+        asked = [key for key, one in self._by_session.items() if _HELPER_THREAD not in one.name]
+        await asyncio.gather(*(self._evaluate(session, "0") for session in asked))
 
     async def out_of_sight(self, origin: str) -> list[str]:
         """The addresses of the workers whose stages cannot have reached the page."""
-        targets = (await self._session.send("Target.getTargets"))["targetInfos"]
+        own = self._by_session.values()
+        answer = await self._tunnel.ask(None, "Target.getTargets", {}) or {}
+        others = answer.get("result", {}).get("targetInfos", [])
         return [
-            *(one.url for one in self._all if one.refused or one.origin not in (None, origin)),
-            *(
-                one["url"]
-                for one in targets
-                if one["type"] in ("shared_worker", "service_worker")
-                and one["url"].startswith("http")
-            ),
+            *(one.url for one in own if one.refused or one.origin not in (None, origin)),
+            *(one["url"] for one in others if _is_beyond_the_tab(one)),
         ]
 
     def close(self) -> None:
         for task in self._tasks:
             task.cancel()
 
-    def _listen(self, method: str) -> None:
-        self._session.on(method, lambda params: self._hear((), method, params))
+    def _attached(self, session: str, url: str) -> None:
+        worker = self._by_session[session] = _Worker(url)
+        task = asyncio.create_task(self._inject(session, worker))
+        self._tasks.add(task)
+        task.add_done_callback(self._tasks.discard)
 
-    def _hear(self, route: Route, method: str | None, params: dict[str, Any]) -> None:
-        child = (*route, params.get("sessionId", ""))
-        if method == "Target.attachedToTarget":
-            worker = self._alive[child] = _Worker(params["targetInfo"]["url"])
-            self._all.append(worker)
-            task = asyncio.create_task(self._inject(child, worker))
-            self._tasks.add(task)
-            task.add_done_callback(self._tasks.discard)
-        elif method == "Target.detachedFromTarget":
-            self._forget(child)
-        elif method == "Target.receivedMessageFromTarget":
-            message = json.loads(params["message"])
-            if "id" not in message:
-                self._hear(child, message.get("method"), message.get("params", {}))
-            elif (asked := self._answers.get(message["id"])) and not asked[1].done():
-                asked[1].set_result(message)
-
-    def _forget(self, gone: Route) -> None:
-        """A worker takes its own workers with it."""
-        self._alive = {
-            route: one for route, one in self._alive.items() if route[: len(gone)] != gone
-        }
-        for route, answer in self._answers.values():
-            if route[: len(gone)] == gone and not answer.done():
-                answer.set_result(None)
-
-    async def _inject(self, route: Route, worker: _Worker) -> None:
+    async def _inject(self, session: str, worker: _Worker) -> None:
         # Sent in this order without waiting, so that the worker is held for one round trip.
         answer, *_ = await asyncio.gather(
-            self._evaluate(route, f"{self._source}\n{_WHO_IT_IS}"),
-            self._ask(route, "Target.setAutoAttach", _AUTO_ATTACH),
-            self._ask(route, "Runtime.runIfWaitingForDebugger", {}),
+            self._evaluate(session, f"{self._source}\n{_WHO_IT_IS}"),
+            self._tunnel.ask(session, "Target.setAutoAttach", _AUTO_ATTACH),
+            self._tunnel.ask(session, "Runtime.runIfWaitingForDebugger", {}),
         )
-        if answer is not None:
-            seen = answer.get("result", {}).get("result", {}).get("value") or {}
+        if answer and "result" in answer:  # or else it was ended before it began
+            seen = answer["result"]["result"].get("value") or {}
             worker.name, worker.origin = str(seen.get("name", "")), seen.get("origin")
             worker.refused = not seen.get("started")
 
-    async def _evaluate(self, route: Route, expression: str) -> Any:
+    async def _evaluate(self, session: str, expression: str) -> dict[str, Any] | None:
         params = {"expression": expression, "returnByValue": True}
-        return await self._ask(route, "Runtime.evaluate", params)
+        return await self._tunnel.ask(session, "Runtime.evaluate", params)
 
-    async def _ask(self, route: Route, method: str, params: dict[str, Any]) -> Any:
-        """The worker's whole answer; None if it has ended."""
-        if route not in self._alive:
-            return None
-        number = own_number = next(self._ids)
-        answer = asyncio.get_running_loop().create_future()
-        self._answers[own_number] = (route, answer)
-        for session_id in reversed(route):
-            message = json.dumps({"id": number, "method": method, "params": params})
-            method, number = "Target.sendMessageToTarget", next(self._ids)
-            params = {"sessionId": session_id, "message": message}
-        try:
-            with suppress(Error):
-                await self._session.send(method, params)
-                return await answer
-            return None
-        finally:
-            del self._answers[own_number]
+
+def _is_beyond_the_tab(target: dict[str, Any]) -> bool:
+    is_shared = target["type"] in ("shared_worker", "service_worker")
+    return is_shared and not target["url"].startswith("chrome")

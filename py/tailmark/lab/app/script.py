@@ -4,6 +4,7 @@ import hashlib
 import inspect
 import sys
 import traceback
+import warnings
 from collections.abc import Awaitable, Callable
 from contextlib import redirect_stdout
 from dataclasses import dataclass
@@ -18,12 +19,29 @@ _LARGEST_BYTES = 1 << 20
 _MODULE = "tailmark_script"
 
 
+class _NeverAwaitedError(TailmarkError):
+    def __init__(self, message: str, line: int | None) -> None:
+        super().__init__(message)
+        self.line = line
+
+
 @dataclass(slots=True, frozen=True)
 class Script:
     path: Path
     digest: str  # of its text, whatever its encoding and line ends
     visit: Callable[..., Awaitable[object]]
     takes_stage: bool
+
+    async def run(self, page: object, stage: object) -> None:
+        # stdout is the result's.
+        with redirect_stdout(sys.stderr), warnings.catch_warnings(record=True) as heard:
+            warnings.simplefilter("always", RuntimeWarning)
+            await self.visit(*(page, stage)[: 1 + self.takes_stage])
+        # A call that never ran would make its stage look quick.
+        for one in heard:
+            if "was never awaited" in str(one.message):
+                line = one.lineno if one.filename == str(self.path) else None
+                raise _NeverAwaitedError(f"{one.message}. Put await before it.", line)
 
 
 def load_script(path: Path) -> Script:
@@ -61,6 +79,8 @@ def describe_error(path: Path, error: BaseException) -> str:
     message = str(error)
     if isinstance(error, SyntaxError) and error.filename == str(path):
         line, message = error.lineno, error.msg
+    if isinstance(error, _NeverAwaitedError):
+        line = error.line
     # Playwright appends its call log, whose first entry says what it waited for.
     message, _, log = message.partition("Call log:")
     said = " ".join([*message.split(), *log.strip().partition("\n")[0].strip("- ").split()])

@@ -1,6 +1,7 @@
 """A visit's requests as the browser's network layer sees them, in every frame and worker."""
 
 import asyncio
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -39,9 +40,19 @@ class Transfer:
         # Apps abort requests on purpose.
         return failure if failure and "ERR_ABORTED" not in failure else None
 
+    @property
+    def is_cacheable(self) -> bool:
+        """Whether a second request would be spared the body."""
+        headers = self.response.headers if self.response else {}
+        control = headers.get("cache-control", "")
+        if self.request.method != "GET" or "no-store" in control:
+            return False
+        is_fresh = bool(re.search(r"max-age=[1-9]", control))
+        return is_fresh or "etag" in headers or "last-modified" in headers
+
     async def body_bytes(self) -> int | None:
         """As sent, whatever origin it came from. None where the browser does not say."""
-        if not self.response or self.state != "done":
+        if not self.response or self.state != "done" or self.response.status == 304:
             return None
         if self.request.method == "HEAD" or self.response.status == 204:
             return 0

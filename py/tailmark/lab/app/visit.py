@@ -1,10 +1,8 @@
 """One visit: opens the app, runs the script, waits for quiet, and says how it ended."""
 
 import asyncio
-import sys
 import time
 from collections.abc import Callable
-from contextlib import redirect_stdout
 from dataclasses import dataclass, field
 
 from playwright.async_api import Error, Frame, Page, Response
@@ -63,8 +61,8 @@ class Visit:
 
     async def make(self, url: str, interrupts: Interrupts, show: Callable[[str], None]) -> None:
         self.page.set_default_timeout(self.visits.timeout_s * 1000)
-        self.page.on("crash", lambda _: self._lose("The tab crashed."))
-        self.page.on("close", lambda _: self._lose("The tab or the browser was closed."))
+        self.page.on("crash", lambda _: self._lose("It crashed."))
+        self.page.on("close", lambda _: self._lose("It was closed."))
         self.page.on("pageerror", lambda error: self.page_errors.append(first_line(error)))
         self.page.on("framenavigated", self._note_frame)
         self.page.on("response", self._note_page)
@@ -148,8 +146,7 @@ class Visit:
         self.doing = "running the script"
         self._scripting, self._waiting_since = True, time.monotonic()
         try:
-            with redirect_stdout(sys.stderr):  # stdout is the result's
-                await script.visit(*(self.page, self.stage)[: 1 + script.takes_stage])
+            await script.run(self.page, self.stage)
         except asyncio.CancelledError as error:
             if self.out_of_time:
                 where = describe_error(script.path, error).removesuffix(": CancelledError")
