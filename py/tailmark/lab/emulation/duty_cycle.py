@@ -12,6 +12,7 @@ import signal
 import sys
 import time
 from collections import Counter
+from contextlib import suppress
 
 # Shorter, and the signals themselves take much of the time in which the processes run.
 RUN_S = 0.001
@@ -55,6 +56,10 @@ def _cycle_until_input(pids: set[int], slowdown: float, pauses_us: Counter[int])
 def main(slowdown: float) -> None:
     for number in (signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, lambda *_: sys.exit())
+    if sys.platform == "linux":
+        # Where it is allowed: without it, a resumed process can keep us waiting for milliseconds.
+        with suppress(OSError):
+            os.sched_setscheduler(0, os.SCHED_FIFO, os.sched_param(1))
     pids: set[int] = set()
     pauses_us: Counter[int] = Counter()
     # Unbuffered, or `select` would miss a line that has been read ahead.
