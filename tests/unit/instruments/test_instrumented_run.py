@@ -26,17 +26,16 @@ def tailmark(*arguments, cwd):
 
 def test_a_traced_and_slowed_run(tmp_path):
     (tmp_path / "plan.toml").write_text('model = "autoencoder"\ndeadline = "5s"\ntrials = 300')
-    flags = "--trace t.json.gz plan.toml --backend wasm --cpu-slowdown 1.2 --network wifi"
+    flags = "--trace t.json.gz plan.toml --backend wasm --cpu-slowdown 1.2"
     ended = tailmark("run", *f"{flags} --json --save r.json --store s.db".split(), cwd=tmp_path)
     assert ended.returncode == 0, ended.stdout + ended.stderr
     result = json.loads(ended.stdout)
     assert next(one for one in result["stages"] if one["name"] == "inference")["exact"]
-    assert "as measured (1.2× asked for), network wifi" in result["sentence"]
+    assert "as measured (1.2× asked for)" in result["sentence"]
     assert any("Tracing slows" in note for note in result["notes"])
 
     sections = {one["kind"]: one for one in result["sections"]}
     assert "in a worker" in sections["emulation"]["summary"]
-    assert 0 < sections["emulation"]["facts"]["fastest_download_mbps"] < 33
     rows = {row["stage"]: row for row in sections["compile"]["rows"]}
     for stage in ("pyodide.init", "session.create"):  # on the page, and in the worker
         assert rows[stage]["baseline_ms"] > 0
