@@ -135,7 +135,7 @@ def judge(
     of_a_period = live and not in_lab and best.verdict is not None and not could_not_run
     # Findings rest on the report alone, so that the dashboard's are the page's.
     findings = judge(reports, budgets).findings if recounted else findings_of(evidence)
-    breaks = _distinct([why for report in reports if (why := broken_off(report))])
+    breaks = _distinct([*filter(None, map(broken_off, reports))])
     errors = _errors(budgets, stages, judged, in_lab) or never_downloaded(reports, byte_budgets)
     return Result(
         verdict=best.verdict,

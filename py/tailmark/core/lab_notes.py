@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from tailmark.core.lab_visits import ENDED_BY, kind_of_visit, visits_of_kind
+from tailmark.core.lab_visits import ENDED_BY, broken_off, kind_of_visit, visits_of_kind
 from tailmark.core.report import Report
 from tailmark.core.result import Stage
 from tailmark.core.waterfall import typical_visit
@@ -20,10 +20,12 @@ def lab_notes(reports: Sequence[Report], stages: Sequence[Stage]) -> Iterator[st
             f"Times of {', '.join(driven)} include the script's round trips to the browser and "
             "its polling, so they are upper bounds. stage(..., until=...) leaves those out."
         )
+    if all(report.state != "done" or broken_off(report) for report in reports):
+        return  # what is missing may only not have come yet
     names = {one.name for one in stages}
     if "session.create" in names and "inference.first" not in names:
         yield "The app prepared a model and never ran it. Drive the app with --script."
-    if "page.load" in names and not names & {"wasm.compile", "pyodide.init", "session.create"}:
+    if not names & {"wasm.compile", "pyodide.init", "session.create"}:
         yield (
             "No WebAssembly, Pyodide or ONNX Runtime was seen to start. "
             "If the app waits for a click or a timer, drive it with --script."

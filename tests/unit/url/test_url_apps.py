@@ -142,6 +142,7 @@ def test_an_app_without_the_snippet_is_seen_whole_under_a_strict_csp(tmp_path):
     assert any("whole block include the script's round trips" in one for one in ran.result["notes"])
     with closing(open_store(str(tmp_path / "s.db"))) as store:
         assert [store.get(one.id) for one in ran.reports] == ran.lines
+        assert not store.workloads()  # they are no device's
 
 
 def test_an_app_with_the_snippet_is_counted_once_posts_nothing_and_is_traced(tmp_path):

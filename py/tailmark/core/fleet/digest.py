@@ -8,6 +8,7 @@ from tailmark.core.fleet.kinds import kind_budgets, kind_name
 from tailmark.core.fleet.standings import ANY_BACKEND, Mark, first_fatal_failure, survey_marks
 from tailmark.core.fleet.thresholds import NEVER_US
 from tailmark.core.histogram import histogram_of
+from tailmark.core.lab_visits import kind_of_visit
 from tailmark.core.report import Budget, Labels, Report, Series, Source
 from tailmark.core.requests import EXPERIMENT_PREFIX, REQUEST
 from tailmark.core.series import merge_series
@@ -73,8 +74,8 @@ def headline_budget(report: Report) -> Budget:
 
 
 def digest_of(report: Report, received_us: int) -> Digest | None:
-    """None for what says nothing about real devices: an emulated run or an imported file."""
-    if report.emulated or report.source == "import":
+    """None for what says nothing about real devices: emulated, imported, or the lab's visit."""
+    if report.emulated or report.source == "import" or kind_of_visit(report):
         return None
     headline = headline_budget(report)
     readings = _readings(report)

@@ -22,7 +22,10 @@ from tailmark.lab.browser import first_line, open_tab
 from tailmark.lab.instruments import instrumented
 from tailmark.lab.interrupts import Interrupts, counting_interrupts
 from tailmark.lab.setup import LabSetup
-from tailmark.lab.watch import Progress
+from tailmark.lab.watch import STOP_GRACE_S, Progress
+
+_TICK_S = 0.5
+_IDLE_GRACE_S = 5.0
 
 
 def visit_app(
@@ -37,12 +40,17 @@ def visit_app(
     with counting_interrupts() as interrupts:
         rounds = _Rounds(url, visits, setup, on_progress, interrupts)
         try:
-            asyncio.run(rounds.make())
+            asyncio.run(rounds.make_unless_stuck())
         except TailmarkError as error:
             raise VisitError(str(error), rounds.reports) from None
-        except Error as error:
-            message = f"The browser ended early ({first_line(error)}). It may be short of memory."
-            raise VisitError(message, rounds.reports) from None
+        except Exception as error:
+            if interrupts.count:
+                pass  # Ctrl+C ends Playwright's driver too, if it is just starting
+            elif isinstance(error, Error):
+                cause = f"The browser ended early ({first_line(error)}). It may be short of memory."
+                raise VisitError(cause, rounds.reports) from None
+            else:
+                raise
     if interrupts.count and not rounds.reports:
         raise VisitError("The run was interrupted before any visit was measured. Run it again.")
     if len(rounds.reports) < visits.cold + visits.warm:
@@ -60,6 +68,19 @@ class _Rounds:
     reports: list[Report] = field(default_factory=list)
     known: KnownSizes = field(default_factory=dict)
     made: int = 0
+    visiting: bool = False
+
+    async def make_unless_stuck(self) -> None:
+        """Ctrl+C can end Playwright's driver as it starts, and a call to it then never returns."""
+        making, waited_s = asyncio.create_task(self.make()), 0.0
+        while not making.done():
+            await asyncio.wait([making], timeout=_TICK_S)
+            waited_s += _TICK_S * bool(self.interrupts.count)
+            grace_s = STOP_GRACE_S if self.visiting else _IDLE_GRACE_S
+            if self.interrupts.count > 1 or waited_s > grace_s:
+                making.cancel()  # at each tick, since its clean-up may be stuck as well
+        if not making.cancelled():
+            making.result()
 
     async def make(self) -> None:
         source = lab_source(traced=self.setup.trace is not None)
@@ -83,8 +104,9 @@ class _Rounds:
             self.on_progress(Progress(f"{title}: {doing}", self.made / total, None))
 
         setup = self.setup if counted else replace(self.setup, trace=None)
+        self.visiting = True
         report = await self._visit(context, source, kind, f"{kind}-{number}", setup, show)
-        self.made += 1
+        self.made, self.visiting = self.made + 1, False
         if report and counted:
             self.reports.append(report)
         if report and (why := broken_off(report)):

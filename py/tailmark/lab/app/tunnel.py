@@ -39,7 +39,8 @@ class Tunnel:
         """The whole answer, with `result` or `error`; None once that target has gone."""
         if session not in self._parents:
             return None
-        number, answer = next(self._numbers), asyncio.get_running_loop().create_future()
+        number = next(self._numbers)
+        answer: asyncio.Future[Message | None] = asyncio.get_running_loop().create_future()
         self._answers[number] = (session, answer)
         message = {"id": number, "method": method, "params": params}
         text = json.dumps(message | {"sessionId": session} if session else message)
