@@ -6,6 +6,7 @@ pandas gets the file's own layout for free, and gives only the four percentiles 
 
 import argparse
 import json
+import os
 import subprocess
 import sys
 import tempfile
@@ -78,19 +79,20 @@ def measure(layout: str, path: Path, rows: int, rounds: int) -> None:
         rounds,
     )
 
+    def python(*arguments: str) -> bytes:
+        # Both sides get compiled modules, even where the environment would forbid writing them.
+        cache = {"PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": str(path.parent / "cache")}
+        return subprocess.check_output([sys.executable, *arguments], env=os.environ | cache)
+
+    requests = frame["request"].nunique() if "request" in frame else rows
+
     def command() -> None:
-        arguments = ["-m", "tailmark", "analyze", str(path), "--deadline", "20ms", "--json"]
-        printed = subprocess.run([sys.executable, *arguments], capture_output=True, check=True)
-        counted = max(stage["count"] for stage in json.loads(printed.stdout)["stages"])
-        assert counted == (frame["request"].nunique() if "request" in frame else rows)
+        printed = python("-m", "tailmark", "analyze", str(path), "--deadline", "20ms", "--json")
+        assert max(stage["count"] for stage in json.loads(printed)["stages"]) == requests
 
     script = f"import pandas as pd; path = {str(path)!r}; print({PEERS[layout]})"
-    compare(
-        f"analyze over pandas, whole command: {layout}",
-        command,
-        lambda: subprocess.run([sys.executable, "-c", script], capture_output=True, check=True),
-        rounds,
-    )
+    name = f"analyze over pandas, whole command: {layout}"
+    compare(name, command, lambda: python("-c", script), rounds)
 
 
 def main() -> None:

@@ -147,6 +147,7 @@ def test_a_console_log_of_two_sessions_keeps_them_apart():
         (profile([5])[:-1], {}, "no model_run"),
         (ENTRIES[3:4], {}, "no measure"),
         (TRACE[:1], {}, "no event with a duration"),
+        (TRACE, {"by": ["pid"]}, "--by does not apply to a trace"),
         (TRACE, {"unit": "ms"}, "always in us"),
         ({"name": "package"}, {}, "kind that Tailmark does not know"),
         ([], {}, "is empty"),

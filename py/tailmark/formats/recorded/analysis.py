@@ -14,6 +14,8 @@ from tailmark.formats.recorded.detect import Content, read_content
 from tailmark.formats.recorded.options import Options
 from tailmark.formats.recorded.pooling import check_alike, pooled_recording
 from tailmark.formats.recorded.recording import Recording
+from tailmark.formats.recorded.roles import BY_FILE
+from tailmark.formats.recorded.table_stages import TABLE
 from tailmark.formats.recorded.to_report import to_report
 from tailmark.formats.unpack import read_file
 
@@ -46,6 +48,7 @@ def analyze_contents(
             f"{saved[0][0]} holds Tailmark's reports, and {recordings[0][0]} "
             f"{recordings[0][1].kind}. Analyze them apart."
         )
+    _check_options_apply(recordings[0][1].kind if recordings else "reports", options)
     if saved:
         return _judge_saved(saved, options, plan)
     recording = pooled_recording(recordings, options)
@@ -56,6 +59,15 @@ def analyze_contents(
     result = judge([report], samples_us=samples)
     result.notes[:0] = dict.fromkeys(recording.notes)
     return result, [report]
+
+
+def _check_options_apply(kind: str, options: Options) -> None:
+    """Ignoring one would pool what the user asked to have apart."""
+    by = [name for name in options.by if name != BY_FILE or kind == "reports"]
+    if kind != TABLE and (options.columns or by):
+        raise TailmarkError(
+            f"{options.spell('by' if by else 'column')} does not apply to {kind}. Leave it out."
+        )
 
 
 def _judge_saved(

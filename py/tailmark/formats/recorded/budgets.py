@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 from tailmark.core.errors import TailmarkError
 from tailmark.core.plan import Plan
@@ -107,7 +108,7 @@ def settle_budgets(base: Budgets, stages: StageNames, options: Options) -> list[
 def plan_budgets(plan: Plan, document: Mapping[str, object], name: str) -> Budgets:
     if not (plan.budgets or plan.byte_budgets):
         raise TailmarkError(f'{name} has no budget to judge by. Add one: deadline = "10ms".')
-    written = next((value for key, value in document.items() if key.lower() == "budget"), [])
+    written: Any = next((value for key, value in document.items() if key.lower() == "budget"), [])
     tables = written if isinstance(written, list) else [written]
     pairs = [(key.lower(), value) for table in tables for key, value in table.items()]
     named = ("stage", plan.headline_stage) in pairs

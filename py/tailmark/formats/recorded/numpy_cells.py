@@ -25,9 +25,10 @@ class Irregular(Exception):
 
 def whole_us(amounts: NDArray[np.float64], unit: str) -> NDArray[np.int64]:
     """As `cells.whole_us`."""
-    scaled = amounts * NANOSECONDS[unit]
-    if not 0 <= scaled.min(initial=0) <= scaled.max(initial=0) <= LONGEST_US * 1000:
+    longest = LONGEST_US * 1000 / NANOSECONDS[unit]
+    if not 0 <= amounts.min(initial=0) <= amounts.max(initial=0) <= longest:
         raise Irregular
+    scaled = amounts * NANOSECONDS[unit]
     scaled -= NOISE_NS
     scaled /= 1000
     return np.ceil(scaled, out=scaled).astype(np.int64)
@@ -97,7 +98,11 @@ class Block:
         return as_column(np.where(empty, EMPTY, whole_us(amounts, reader.unit)))
 
     def ids(self, at: int) -> Column:
-        return as_column(fingerprints(self._cells(at, LONGEST_KEY_BYTES)))
+        cells = self._cells(at, LONGEST_KEY_BYTES)
+        # Below a space or past ASCII, there may be other blanks that need stripping.
+        if ((cells.view(np.int8) < _SPACE) & (cells.view(np.int8) != 0)).any():
+            raise Irregular
+        return as_column(fingerprints(cells))
 
     def names(self, at: int) -> tuple[list[str], NDArray[np.uint8]]:
         """For a column of few different names: those, and each row's position among them."""

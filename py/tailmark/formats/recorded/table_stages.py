@@ -21,7 +21,7 @@ from tailmark.formats.recorded.recording import (
 )
 from tailmark.formats.recorded.table import Table
 
-KIND = "a table"
+TABLE = "a table"
 # Such columns stand side by side, and no request goes through them all.
 _NOT_A_PART = re.compile(
     r"(.* )?(cold|warm|warmup|wasm|webgpu|webgl|cpu|gpu|before|after|baseline|old|new|total"
@@ -38,7 +38,7 @@ def table_recording(table: Table, columns: Columns) -> Recording:
 class _Builder:
     def __init__(self, table: Table, columns: Columns) -> None:
         self.table, self.columns, self.roles = table, columns, table.roles
-        self.recording = Recording(KIND, notes=table.notes)
+        self.recording = Recording(TABLE, notes=table.notes)
         self.empty_cells: Counter[str] = Counter()
         self.remarks: Counter[str] = Counter()  # by a sentence with a place for its count
 
