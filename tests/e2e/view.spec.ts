@@ -65,7 +65,7 @@ from tailmark.core.judge import judge
 from tailmark.core.report import Budget, Failure, Report
 from tailmark.core.series import series_from_samples
 
-names = ("token", "request.queue", "infer", "request")
+names = ("token", "request.queue", "inference", "request")
 report = Report(1, "id", 1, "done", "snippet", budgets=[Budget("absent", 1000)])
 report.series = [series_from_samples(name, [500, 900]) for name in names]
 for part in report.series[:3]:
@@ -82,7 +82,7 @@ test("a request comes before its parts and marks, and an app that fell back has 
   await expect(page.locator(".percentiles tbody th")).toHaveText([
     "Whole request",
     "Waiting to start",
-    "infer",
+    "inference",
     "token mark: from the request’s start",
   ]);
   await expect(page.locator(".verdict")).toContainText("never add up");

@@ -40,6 +40,11 @@ export function stageTitle(name: string): string {
   return lookUp(STAGE_TITLES, name) ?? name;
 }
 
+/** Beside a request's other parts, which are as steady, "Steady state" would not tell it apart. */
+export function rowTitle({ name, role }: Stage): string {
+  return name === "inference" && role === "part" ? name : stageTitle(name);
+}
+
 export function candidateName(labels: Labels): string {
   const { model, backend, threads, batch } = labels;
   return present([
@@ -78,6 +83,6 @@ export function distinction(stage: Stage, peers: Stage[]): string {
 export function seriesName(stage: Stage, peers: Stage[]): string {
   const labels = distinction(stage, peers);
   const sameStage = peers.every((peer) => peer.name === stage.name);
-  const title = stageTitle(stage.name) + (stage.role === "mark" ? " (mark)" : "");
+  const title = rowTitle(stage) + (stage.role === "mark" ? " (mark)" : "");
   return sameStage && labels ? labels : present([title, labels]).join(", ");
 }

@@ -2,7 +2,7 @@ import type { Check, Result, Stage } from "../documents";
 import { verdictBadge } from "./badge";
 import { type Child, card, element, present } from "./dom";
 import { bound, count, counted, exactDuration, percent, reading } from "./format";
-import { distinction, stageTitle } from "./names";
+import { distinction, rowTitle } from "./names";
 import { isInWaterfall } from "./waterfall";
 
 const COLUMNS = [
@@ -79,7 +79,7 @@ function drawRow(stage: Stage, peers: Stage[], clockStepMs: number): HTMLElement
   return element(
     "tr",
     { "data-stage": stage.name, "data-role": stage.role, class: judged ? "judged" : "" },
-    element("th", { scope: "row" }, `${stageTitle(stage.name)} `, labels, remark),
+    element("th", { scope: "row" }, `${rowTitle(stage)} `, labels, remark),
     trialsCell(stage),
     ...figures,
     judged ? element("td", { class: "words" }, ...stage.checks.map(drawCheck)) : blank(),
