@@ -51,6 +51,21 @@ test("asks for the unit of a dropped column, and judges it by the deadline given
   expect((await new AxeBuilder({ page }).analyze()).violations).toEqual([]);
 });
 
+test("draws a frame that says it is reading, before it stops responding", async () => {
+  const frames = await page.evaluateHandle(() => {
+    const said = new Set<string>();
+    const watch = () => {
+      said.add(document.getElementById("analysis-status")?.textContent ?? "");
+      requestAnimationFrame(watch);
+    };
+    watch();
+    return said;
+  });
+  await dropFile(page, "one.txt", "7.8");
+  await expect(status()).toContainText("one.txt has no unit");
+  expect(await frames.evaluate((said) => [...said].join())).toContain("will not respond");
+});
+
 test("takes a file from the chooser, and names a bad line as text", async () => {
   const choosing = page.waitForEvent("filechooser");
   await page.getByRole("button", { name: "Open latencies" }).press("Enter");

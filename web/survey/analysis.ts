@@ -12,6 +12,14 @@ export interface Analysis {
   needs_unit?: boolean;
 }
 
+/** What was just said must be on the screen before Python holds the thread. */
+function painted(): Promise<void> {
+  return new Promise((resolve) => {
+    requestAnimationFrame(() => setTimeout(resolve));
+    setTimeout(resolve, 2000); // a hidden tab draws no frames
+  });
+}
+
 /** Apart from any visit, so that nothing of the files can reach a report. */
 export async function analyzeFiles(
   python: Python | undefined,
@@ -25,6 +33,7 @@ export async function analyzeFiles(
     return { message: `The page reads up to ${MOST_MIB} MiB at once. Give less, ${instead}` };
   }
   onStart();
+  await painted();
   const bytes = await new Blob(files).arrayBuffer().catch(() => null);
   if (!bytes) return { message: "The file is a folder, or has changed or moved. Drop it again." };
   const sizes = files.map(({ name, size }) => ({ name, bytes: size }));

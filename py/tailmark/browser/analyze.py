@@ -75,7 +75,9 @@ def analyze(
 
     The options are those of `tailmark analyze`. Bad input raises TailmarkError.
     """
-    rate, sure = (None if one is None else str(one) for one in (miss_rate, confidence))
+    unit, decimal, stage, rate, sure = (
+        None if one is None else str(one) for one in (unit, decimal, stage, miss_rate, confidence)
+    )
     options = Options(
         unit, decimal, _names(columns), _names(by), stage, deadline, rate, sure, spelling="{name}="
     )
@@ -93,8 +95,11 @@ def analyze(
     return Analysis(*(getattr(result, field.name) for field in fields(result)))
 
 
-def _names(given: str | Sequence[str]) -> Sequence[str]:
-    return [given] if isinstance(given, str) else given
+def _names(given: object) -> list[str]:
+    """A data frame's columns may be named by numbers."""
+    if isinstance(given, Iterable) and not isinstance(given, str):
+        return [str(one) for one in given]
+    return [] if given is None else [str(given)]
 
 
 def _sources(item: Any) -> list[Any]:

@@ -13,6 +13,8 @@ CPU_ASKED = "emulated_cpu_slowdown"
 NETWORK = "emulated_network"
 # A series without readings, whose facts are what the lab measured of the slow-down.
 SLOWDOWN = "experiment.slowdown"
+# The event that marks a saved trace.
+EMULATED_EVENT = "tailmark.emulated"
 
 # One pause more or less is then over a tenth of the time.
 _COARSE_PAUSES = 10

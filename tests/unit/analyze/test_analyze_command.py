@@ -155,3 +155,8 @@ def test_a_notebook_shows_a_table_and_keeps_names_as_text():
     result = tailmark.analyze({"<b>x</b> (ms)": [7.8, 12]}, deadline="10ms")
     assert "12 ms" in repr(result) and result.sentence in repr(result)
     assert "12" in result._repr_html_() and "<b>" not in result._repr_html_()
+
+
+def test_a_column_may_be_named_by_a_number():
+    result = tailmark.analyze({0: [7], 1: [9]}, unit="ms", columns=1, stage=1, deadline="8ms")
+    assert [(one.name, one.misses) for one in result.stages] == [("1", 1)]

@@ -3,12 +3,16 @@
 import gzip
 import json
 
+import msgspec
 import pytest
 
 from tailmark.core.errors import TailmarkError
 from tailmark.core.report_checks import check_report
 from tailmark.formats.recorded.analysis import analyze_contents, read_bytes
 from tailmark.formats.recorded.options import Options
+from tailmark.lab.trace.evidence import apply_recording
+from tailmark.lab.trace.recording import Recording, TraceFile
+from tests.unit.sample_reports import sample_report
 
 
 def analyzed(content, **given):
@@ -98,6 +102,19 @@ def test_a_trace_gives_the_apps_measures(content):
     result = analyzed(content)
     assert figures(result) == {"detect": (2, 12.5)}
     assert any("1 events lack their beginning or their end" in note for note in result.notes)
+
+
+def test_the_trace_of_an_emulated_run_says_so_and_is_kept_apart(tmp_path):
+    files = []
+    for emulated in (True, False):
+        report, path = sample_report(), tmp_path / f"{emulated}.json"
+        report.emulated = emulated
+        file = TraceFile([msgspec.Raw(json.dumps(one).encode()) for one in TRACE])
+        apply_recording(report, Recording(file, "main", False), path, False)
+        assert ("was emulated" in analyzed(path.read_bytes()).sentence) == emulated
+        files.append((path.name, read_bytes(path.read_bytes(), path.name, Options())))
+    with pytest.raises(TailmarkError, match=r"Only one of .* was emulated"):
+        analyze_contents(files, Options())
 
 
 def test_a_browsers_event_is_read_when_named_or_alone():

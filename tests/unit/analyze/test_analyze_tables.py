@@ -110,6 +110,11 @@ def test_rounding_neither_hides_nor_makes_a_miss(cell, deadline, misses):
         "time_s,latency_ms,deadline_ms\n0.1,7.8,10\n0.2,8.25,10\n0.3,1234.5,10\n",
         ",start_ms,latency_ms,tokens\n0,5,7.8,3\n1,9,8.25,3\n2,4,1234.5,9\n",
         "Trials,3\nid,latency\n,ms\n1,7.8\n2,8.25\nid,latency\n3,1234.5\n\nMean,416.85\n",
+        "Nr;Latency (Millisekunden)\n1;7,8\n2;8,25\n3;1234,5\nMittelwert;416,85\n",
+        "id,latency\n-,ms\n1,7.8\n2,8.25\n3,1234.5\n",
+        "ms_latency\n7.8\n8.25\n1234.5\n",
+        "latencyMilliSeconds\n7.8\n8.25\n1234.5\n",
+        "latency_micro_seconds\n7800\n8250\n1234500\n",
         '"id","latency_ms","note"\n1,7.8,"a, b"\n2,8.25,"two\nlines"\n3,1234.5,\n',
     ],
 )
@@ -161,12 +166,60 @@ def test_a_unit_is_never_guessed(data):
         (LONE, {"miss_rate": "1%"}, "needs a deadline"),
         (WIDE, {"stage": "infrence", "deadline": "1s"}, "Did you mean 'inference'"),
         ("cold_ms,warm_ms\n9,1\n", {"deadline": "5ms"}, "--stage: cold, warm"),
+        ("latency_ms\n>1000 ms\n8\n", {}, "line 2: '>1000 ms'"),
+        ("latency_ms\ntimeout after 5 s\n8\n", {}, "line 2: 'timeout after"),
+        ("inference\ntimed out\n8\n", {"unit": "ms"}, "line 2: 'timed out'"),
+        ("pre,infer\n1,n/a\n1,n/a\n1,50\n", {"unit": "ms"}, "line 2: 'n/a' under infer"),
+        ("pre_ms,duration\n1,0:00:07\n", {"unit": "ms"}, "line 2: '0:00:07'"),
+        ("Nr;Dauer (ms)\n1;7\n2;1.234\n", {}, "line 3: .* two ways"),
+        ("Nr;Dauer (µs)\n1;7.800\n", {}, "line 2: .* two ways"),
+        ("Dauer (ms)\n950\n1.234\n", {}, "line 3: .* two ways"),
+        ("id latency_ms\n1 120\n2 130\n", {}, "spaces between its columns"),
+        ("elapsed_ms,pre_ms\n7.8,1\n8.1,1\n27.8,1\n", {}, "'elapsed_ms' only rises"),
+        ("time,pre_ms\n9,1\n8,1\n", {}, "'time' has no unit"),
+        ("Deadline 10 ms\n0.5\n", {}, "has no unit"),
+        ("latency_us_total\n7\n", {"unit": "ms"}, "says us"),
+        ("s/it\n7\n", {"unit": "ms"}, "says s"),
+        ("start_ms,stop_ms\n0,7\n9,17\n", {}, "a column with their difference"),
+        ("inference_ms,total_ms,e2e_ms\n1,5,6\n", {"deadline": "2ms"}, "not clear which"),
+        ("inference_ms,total_app_ms\n1,5\n", {"deadline": "2ms"}, "not clear which"),
         (LONG + "r0,total,5\n", {}, "more than one row for total"),
     ],
 )
 def test_a_wrong_file_or_option_names_the_cause(data, options, message):
     with pytest.raises(TailmarkError, match=message):
         analyzed(data, **options)
+
+
+@pytest.mark.parametrize(
+    ("data", "slowest_ms"),
+    [
+        ("Versuch;Latenz\n1;7,8\n2;8,1\n3;8\n", {"latenz": 8.1}),
+        ("timeStamp,elapsed,responseCode,sentBytes,allThreads\n5,9,200,3,1\n", {"elapsed": 9}),
+        ("time,run_a\n1700000000,7\n1700000000,8\n", {"run_a": 8}),
+        (column((f"{5000 + 16 * at},7" for at in range(5)), "time,detect"), {"detect": 7}),
+        ("id,time\n1,7\n2,8\n3,28\n", {"time": 28}),
+        ("time_to_start\n7\n", {"time_to_start": 7}),
+        ("id,latency\n1,950\n2,1.234\n", {"latency": 950}),
+        ("a,sum\n1,6\n", {"request": 6, "a": 1, "request.unaccounted": 5}),
+        ("request,part,ms\n1,a,1\n1,b,7\n2,a,2\n2,b,9\n", {"request": 11, "a": 2, "b": 9}),
+        ("request,host,ms\n/a,x,1\n/a,x,7\n/a,y,2\n", {"latency": 7}),
+    ],
+)
+def test_the_durations_are_told_from_the_other_columns(data, slowest_ms):
+    assert {one.name: one.max_ms for one in analyzed(data, unit="ms").stages} == slowest_ms
+
+
+@pytest.mark.parametrize(
+    ("data", "note"),
+    [
+        (LONG + "r9,pre,50\n", "1 requests have stages and no total"),
+        ("ms,success\n1,false\n", "failed quickly counts as on time"),
+        ("0\n7.8\n", "If pandas wrote it as a header"),
+    ],
+)
+def test_what_may_flatter_the_verdict_is_said(data, note):
+    assert note in " ".join(analyzed(data, unit="ms").notes)
 
 
 def test_an_ambiguous_comma_is_settled_by_the_file_or_the_option():

@@ -38,7 +38,9 @@ export function createAnalysis(analyze: Analyze): AnalysisPanel {
     const given = [...new FormData(form)].map(([name, value]) => [name, String(value).trim()]);
     say("Waiting for the measurement to end.");
     const options = Object.fromEntries(given.filter(([, value]) => value));
-    const { result, message, needs_unit } = await analyze(files, options, () => say("Reading."));
+    const { result, message, needs_unit } = await analyze(files, options, () =>
+      say("Reading. The page will not respond until that is done."),
+    );
     if (turn !== latest) return;
     say(message ?? "", true);
     if (needs_unit) field("unit").focus();

@@ -12,7 +12,7 @@ from tailmark.core.stages import HEADLINE_STAGE, STARTUP_STAGES
 from tailmark.core.table import did_you_mean
 from tailmark.core.units import parse_confidence, parse_deadline_us, parse_share
 from tailmark.formats.recorded.entries import OTHER_DOWNLOADS
-from tailmark.formats.recorded.headings import GENERIC, gist, words_of
+from tailmark.formats.recorded.headings import GENERIC, TOTALS, gist, words_of
 from tailmark.formats.recorded.options import Options
 from tailmark.formats.recorded.recording import listed
 
@@ -44,10 +44,12 @@ class StageNames:
     def obvious(self, budgeted: set[str], options: Options) -> str:
         names = [name for name in self.names if not name.startswith(EXPERIMENT_PREFIX)]
         repeated = [name for name in names if name not in _INCIDENTAL]
+        # Beside what may be the whole, a deadline for one part would flatter.
+        has_total = any(gist(one) in TOTALS or "total" in words_of(one).split() for one in names)
         for choice in (
             [name for name in names if name == REQUEST],
             [name for name in repeated if gist(name) in GENERIC],
-            [name for name in names if name == HEADLINE_STAGE],
+            [name for name in names if name == HEADLINE_STAGE and not has_total],
             [name for name in repeated if name in budgeted],
             repeated,
             names,

@@ -14,10 +14,10 @@ LONGEST_US = 24 * 3600 * 10**6
 NOISE_NS = 0.95
 
 _SPELLINGS = {
-    "ns": "ns nsec nsecs nanos nanosecond nanoseconds",
-    "us": "us \u03bcs usec usecs \u03bcsec micros microsecond microseconds",
-    "ms": "ms msec msecs millis millisecond milliseconds",
-    "s": "s sec secs second seconds",
+    "ns": "ns nsec nsecs nanos nanosec nanosecond nanoseconds",
+    "us": "us \u03bcs usec usecs \u03bcsec micros microsec microsecond microseconds mikrosekunden",
+    "ms": "ms msec msecs millis millisec millisecond milliseconds millisekunden millisecondes",
+    "s": "s sec secs second seconds sek sekunden secondes segundos",
     "min": "min mins minute minutes",
 }
 _UNITS = {word: unit for unit, words in _SPELLINGS.items() for word in words.split()}
@@ -27,6 +27,12 @@ _CELL = re.compile(
 )
 _GROUPED = re.compile(r"[1-9][0-9]{0,2}([.,\s'\u2019])[0-9]{3}(\1[0-9]{3})*")
 _LONGEST_CELL = 100
+# What stands where a reading should, and so is no heading, title or name.
+_STAND_IN = re.compile(
+    r"[-+]?(nan|inf(inity)?|n/?a|null|none|undefined)|(error|fail(ed)?|time(d ?| )?out)([ :].*)?"
+    r"|[-?]+|#\S+|[<>~\u2264\u2265]=? ?\d.*|(\w+ )?\W*\d+[.,]\d\S*",
+    re.IGNORECASE,
+)
 
 
 class BadCell(Exception):
@@ -60,6 +66,10 @@ def is_number(cell: str) -> bool:
     return _parts(cell) is not None
 
 
+def is_stand_in(cell: str) -> bool:
+    return bool(_STAND_IN.fullmatch(cell))
+
+
 def unit_in(cell: str) -> str | None:
     found = _parts(cell)
     return unit_named(found[4]) if found else None
@@ -70,6 +80,15 @@ def decimal_marks(cells: Iterable[str]) -> set[str]:
     numbers = (found[2] for found in map(_parts, cells) if found)
     last_marks = (re.sub("[^.,]", "", one)[-1:] for one in numbers if not _GROUPED.fullmatch(one))
     return set(last_marks) - {""}
+
+
+def suggests_commas(cells: list[str], delimiter: str, units: set[str | None]) -> bool:
+    """For cells that prove no mark: whether 1,234 has a fraction, and 1.234 may have none."""
+    dotted = ["." in cell for cell in cells]
+    if delimiter == ";":  # spreadsheets write semicolons where the comma is taken
+        return not all(dotted) or bool(units & {"us", "ns"})
+    has_hundreds = delimiter != "," and any(len(cell) == 3 and cell.isdigit() for cell in cells)
+    return has_hundreds and any(dotted) and not any("," in cell for cell in cells)
 
 
 @dataclass(slots=True, frozen=True)

@@ -7,6 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 
+from tailmark.core.emulation import EMULATED_EVENT
 from tailmark.core.errors import TailmarkError
 from tailmark.formats.recorded.events import OWN_MEASURES, Event, Timeline, labels_in
 from tailmark.formats.recorded.options import Options
@@ -38,7 +39,9 @@ def read_chrome_trace(events: Iterable[Event], name: str, options: Options) -> R
     """The app's own events; where it has none, the browser's."""
     own: list[Event] = []
     browsers: list[Event] = []
+    emulated = False
     for event in events:
+        emulated |= event.fields.get("name") == EMULATED_EVENT
         if event.fields.get("ph") not in ("X", "B", "E", "b", "e", "n", "S", "F"):
             continue
         # A thread's events pair by their nesting, so none of those can be set aside yet.
@@ -59,6 +62,7 @@ def read_chrome_trace(events: Iterable[Event], name: str, options: Options) -> R
             "and record the category blink.user_timing."
         )
     recording = _recording(kept, options.stage)
+    recording.emulated = emulated
     if apps and (browsers or len(kept) < len(slices)):
         recording.notes.append(
             f"The browser's own events are left out. Name one with {options.spell('stage')} to "

@@ -16,8 +16,7 @@ from tailmark.formats.recorded.recording import MOST_STAGES, Recording, Timed, l
 
 OWN_MEASURES = (
     "These measures are Tailmark's own. They lack failed trials, declared costs, experiments and "
-    "all but a run's first 5,000 trials, and do not say whether the device was emulated. For a "
-    "gate, judge the run's report."
+    "all but a run's first 5,000 trials. For a gate, judge the run's report."
 )
 
 

@@ -2,32 +2,26 @@
 
 import re
 from dataclasses import dataclass
+from functools import lru_cache
 
 from tailmark.formats.recorded.cells import unit_named
 from tailmark.formats.recorded.recording import short_name
 
 UNNAMED = "latency"
 # A whole request's time, beside its stages.
-TOTALS = ("request", "total", "end to end", "e2e", "overall")
+TOTALS = ("request", "total", "end to end", "e2e", "overall", "sum", "total request", "gesamt")
 # A duration, of nothing in particular.
 GENERIC = ("latency", "duration", "dur", "elapsed", "response", "rtt", "time", "value")
 STAGE_NAMES = ("stage", "stage name", "step", "step name", "phase")
 MAYBE_STAGE_NAMES = ("name", "operation", "op", "span", "span name", "event", "component", "task")
 # Best first.
-REQUEST_NAMES = (
+REQUEST_IDS = (
     *("request id", "requestid", "request", "req id", "req", "request no", "request number"),
-    *(
-        "trace id",
-        "trial",
-        "iteration",
-        "iter",
-        "frame",
-        "frame id",
-        "sample",
-        "run",
-        "run id",
-        "id",
-    ),
+    "trace id",
+)
+REQUEST_NAMES = (
+    *REQUEST_IDS,
+    *("trial", "iteration", "iter", "frame", "frame id", "sample", "run", "run id", "id"),
 )
 LABELS = {
     **{name: name for name in ("model", "backend", "provider", "plan", "workload", "release")},
@@ -36,19 +30,28 @@ LABELS = {
 }
 _TIMESTAMP = re.compile(
     r"(.* )?(time ?stamp|ts|date|datetime|unix|utc)( .*)?|.* at|epoch|t[01]"
-    r"|(?!(cold|warm) ?start|end to end|front end|back end)"
-    r"(.* )?(start|started|begin|end|ended|finish|finished|arrival|created|offset)( ?time)?"
+    r"|(?!(cold|warm) ?start|end to end|front end|back end|(.* )?to )"
+    r"(.* )?(start|started|begin|end|ended|stop|finish|finished|arrival|created|offset)"
+    r"( ?time)?"
 )
 _NO_DURATION = re.compile(
     r"(.* )?(id|uuid|index|idx|no|nr|num|number|seq|count|size|bytes|[kmg]i?b|tokens|length|code"
-    r"|status|pct|percent|rate|fps|hz|score|version|pid|tid|year)"
+    r"|status|pct|percent|rate|fps|hz|score|version|pid|tid|year|threads)"
     r"|(n|num) .*|unnamed.*|[inx]?|row|line|batch|step"
 )
 _SETTING = re.compile(r"(.* )?(deadline|budget|timeout|slo|threshold|limit)")
 _BRACKETED = re.compile(r"(.*?)[(\[{]\s*(?:in\s+)?([^\W\d]+)\.?\s*[)\]}](.*)")
 _LAST_WORD = re.compile(r"(?:(.*?)(?:[\s_]in)?([\s_.,/:-]+))?([^\W\d_]+)\.?")
-_CAMEL = re.compile(r"(.*[a-z0-9])(?:In)?([A-Z][A-Za-z]*)")
+_CAMEL = re.compile(r"(.*[a-z0-9])(?<!In)(?:In)?([A-Z][A-Za-z]*)")
 _RUN_TOGETHER = re.compile(r"(.*(?:latency|duration|time|total|elapsed|stamp))([mun]s)", re.I)
+_PARTED_PREFIX = re.compile(r"(milli|micro|nano|[µ\u03bc])[ _-]?s(?=ec|\b)", re.IGNORECASE)
+_PER_ITEM = re.compile(r"(?!min)([^\W\d_]+)(?:/|[\s_]per[\s_])([^\W\d_]+)", re.IGNORECASE)
+# Elsewhere than at the end, most units are also words: us_east, second_half.
+_WITHIN = re.compile(
+    r"(?:(\w+)_)?(ms|msec|usec|millis|(?:(?<=latency_)|(?<=duration_)|(?<=time_)|(?<=elapsed_))"
+    r"(?:[un]?s|sec|seconds))_(\w+)",
+    re.IGNORECASE,
+)
 _RATE = re.compile(r".*([\s_]per[\s_]\w+|[a-z]Per[A-Z]\w*|(s|req|[kmg]?b)/(s|sec)[)\]]?)")
 
 
@@ -60,7 +63,8 @@ class Heading:
 
     @property
     def words(self) -> str:
-        return words_of(self.name)
+        """Of the name, with sentBytes as two."""
+        return _words_in(self.text) or words_of(self.name)
 
     @property
     def is_timestamp(self) -> bool:
@@ -79,6 +83,10 @@ class Heading:
         return gist(self.name) in (*TOTALS, *GENERIC) or self.words.endswith(GENERIC[:2])
 
     @property
+    def is_surely_a_duration(self) -> bool:
+        return self.words.endswith(("latency", "duration", "total"))
+
+    @property
     def is_known(self) -> bool:
         known = (*STAGE_NAMES, *REQUEST_NAMES, *LABELS)
         return bool(self.unit) or self.names_a_duration or self.words in known
@@ -86,6 +94,12 @@ class Heading:
 
 def words_of(name: str) -> str:
     return " ".join(re.findall(r"[^\W_]+", name.lower()))
+
+
+@lru_cache(1024)
+def _words_in(heading: str) -> str:
+    name, _ = _without_unit(heading.removeprefix("# "))
+    return words_of(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name))
 
 
 def gist(name: str) -> str:
@@ -101,6 +115,9 @@ def read_heading(text: str) -> Heading:
 
 
 def _without_unit(text: str) -> tuple[str, str | None]:
+    text = _PARTED_PREFIX.sub(r"\1s", text)  # or milli_seconds would be seconds
+    if (found := _PER_ITEM.fullmatch(text)) and (unit := unit_named(found[1])):
+        return found[2], unit
     if _RATE.fullmatch(text):
         return text, None
     if (found := _BRACKETED.fullmatch(text)) and (unit := unit_named(found[2])):
@@ -111,4 +128,6 @@ def _without_unit(text: str) -> tuple[str, str | None]:
             # latency_min is a minimum.
             if word.lower() != "min" and (unit := unit_named(word)):
                 return name, unit
+    if found := _WITHIN.fullmatch(text):
+        return f"{found[1] or ''}_{found[3]}", unit_named(found[2])
     return text, None

@@ -9,7 +9,7 @@ from itertools import islice, pairwise
 
 from tailmark.core.errors import TailmarkError
 from tailmark.formats.delimited import rows_of
-from tailmark.formats.recorded.cells import is_number, unit_named
+from tailmark.formats.recorded.cells import is_number, is_stand_in, unit_named
 from tailmark.formats.recorded.headings import UNNAMED, Heading, read_heading
 
 Row = tuple[int, list[str]]
@@ -19,11 +19,8 @@ NO_DELIMITER = "\x1f"
 SAMPLE_ROWS = 300
 _TOP_BYTES = 1 << 18
 _MOST_ROWS_ABOVE_HEADER = 50
-_BAD_VALUE = re.compile(
-    r"[-+]?(nan|inf(inity)?|n/?a|null|none|undefined|error|fail(ed)?|timeout)|[-?]+|#\S+"
-    r"|(\w+ )?\W*\d+[.,]\d\S*",
-    re.IGNORECASE,
-)
+# As in "Deadline 10 ms", whose unit is not the column's.
+_ENDS_IN_A_DURATION = re.compile(r" \d+ ?[mn]?s$")
 KINDS = (
     "Tailmark reads its own reports, a column of numbers, CSV or TSV with a header, performance "
     "entries, Chrome traces and ONNX Runtime profiles."
@@ -52,10 +49,12 @@ def find_layout(data: bytes, name: str) -> Layout:
     rows = list(rows_of(top, delimiter, name))
     if not rows:
         raise TailmarkError(f"{name} is empty. {KINDS}")
+    if delimiter == NO_DELIMITER:
+        _check_not_spaced(rows, name)
     at = _header_position(rows)
     if at is not None and _heads_a_column(rows[at], rows[at + 1 :]):
         return _under_header(rows[at], rows[at + 1 :], delimiter)
-    if at is not None and not _BAD_VALUE.fullmatch(rows[at][1][0]):
+    if at is not None and not is_stand_in(rows[at][1][0]):
         rows = rows[at + 1 :]  # a title
     numbers = _data(rows)
     if not numbers:
@@ -68,7 +67,20 @@ def find_layout(data: bytes, name: str) -> Layout:
     layout = Layout(delimiter, [Heading("", UNNAMED, None)], [], rows[0][0], numbers)
     if delimiter == NO_DELIMITER and any("," in cells[0] for cells in numbers):
         layout.notes.append("With no header, each line was read as one number, comma and all.")
+    if numbers[0] == ["0"] and ["0"] not in numbers[1:]:
+        layout.notes.append(
+            "The first line, 0, is read as a duration. If pandas wrote it as a header, remove it."
+        )
     return layout
+
+
+def _check_not_spaced(rows: list[Row], name: str) -> None:
+    """1 120 is one number in French, but two where the 1 counts the rows."""
+    found = [re.fullmatch(r"(\d+)( +[\d.]+)+", cells[0]) for _, cells in rows]
+    firsts = [int(one[1][:20]) for one in found if one]
+    counts = len(firsts) > 1 and all(later == first + 1 for first, later in pairwise(firsts))
+    if counts and len(firsts) >= len(_data(rows)):
+        raise TailmarkError(f"{name} has spaces between its columns. Use commas or tabs.")
 
 
 def _delimiter(top: str, name: str) -> str:
@@ -142,8 +154,10 @@ def _header_position(rows: list[Row]) -> int | None:
                 break
             past_numbers = True
             continue
+        if best and _filled(cells) == 1 and is_stand_in(cells[0]):
+            continue
         known = sum(read_heading(cell).is_known for cell in cells)
-        is_units = best and all(_unit_cell(cell) for cell in cells if cell)
+        is_units = best and _are_units(cells)
         if (known or not (past_numbers or is_comment(cells))) and not (is_units and width > 1):
             fits = _filled(cells) >= max(width - (not cells[0]), 1)
             rank = (fits, not is_comment(cells), known, at)
@@ -154,20 +168,27 @@ def _header_position(rows: list[Row]) -> int | None:
 def _heads_a_column(row: Row, below: list[Row]) -> bool:
     """Above bare numbers there may instead be a title, or a first value that is unreadable."""
     line, (first, *others) = row
+    if not any(others) and (is_stand_in(first) or _ENDS_IN_A_DURATION.search(first)):
+        return False
     if any(others) or read_heading(first).is_known or not below:
         return True
     is_title = below[0][0] > line + 1 or len(first.split()) > 2 or first.startswith("sep=")
-    return not (is_title or _BAD_VALUE.fullmatch(first))
+    return not is_title
 
 
 def _unit_cell(cell: str) -> str | None:
     return unit_named(cell.strip("()[]"))
 
 
+def _are_units(cells: list[str]) -> bool:
+    written = [cell for cell in cells if cell not in ("", "-")]
+    return bool(written) and all(map(_unit_cell, written))
+
+
 def _under_header(header: Row, rows: list[Row], delimiter: str) -> Layout:
     line, cells = header
     headings = [read_heading(cell) for cell in cells]
-    if rows and all(_unit_cell(cell) for cell in rows[0][1] if cell):
+    if rows and _are_units(rows[0][1]):
         line, units = rows.pop(0)
         for at, (heading, cell) in enumerate(zip(headings, units, strict=False)):
             headings[at] = Heading(heading.text, heading.name, _unit_cell(cell) or heading.unit)

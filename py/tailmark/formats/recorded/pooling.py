@@ -15,13 +15,15 @@ def pooled_recording(files: Sequence[tuple[str, Recording]], options: Options) -
     (first_name, first), *others = files
     if not others:
         return first
-    pooled = Recording(first.kind)
+    pooled = Recording(first.kind, emulated=first.emulated)
     apart = BY_FILE in options.by or not first.may_pool
     for name, recording in files:
         if recording.kind != first.kind:
             raise TailmarkError(
                 f"{first_name} holds {first.kind}, and {name} {recording.kind}. {_APART}"
             )
+        if recording.emulated != first.emulated:
+            raise TailmarkError(f"Only one of {first_name} and {name} was emulated. {_APART}")
         for stage in recording.stages:
             stage.bars = []  # each file has a clock of its own
             if apart:

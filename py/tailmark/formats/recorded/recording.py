@@ -38,6 +38,7 @@ class Recording:
     # Other names by which the file knows a stage.
     aliases: dict[str, str] = field(default_factory=dict)
     may_pool: bool = True
+    emulated: bool = False
 
 
 def listed(names: Iterable[str]) -> str:

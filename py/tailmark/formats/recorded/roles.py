@@ -1,14 +1,13 @@
 """Decides what each column of a table is, from its heading and its first cells."""
 
-import re
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field
 
 from tailmark.core.errors import TailmarkError
 from tailmark.core.table import did_you_mean
+from tailmark.formats.recorded import clocks
 from tailmark.formats.recorded import headings as names
-from tailmark.formats.recorded.cells import NANOSECONDS, is_number, unit_in, unit_named
+from tailmark.formats.recorded.cells import NANOSECONDS, is_number, is_stand_in, unit_in, unit_named
 from tailmark.formats.recorded.headings import Heading, gist, words_of
 from tailmark.formats.recorded.options import Options, UnitNeeded
 from tailmark.formats.recorded.recording import listed
@@ -25,11 +24,8 @@ _STATES = {
     "cold start",
     "warm start",
 }
-# These head a clock as often as a duration.
-_CLOCKS = ("time", "t", "elapsed", "elapsed time", "clock", "wall time", "seconds")
-_DATE_OR_TIME = re.compile(r"\d+[-/.]\d\d?[-/.]\d+($|[ T])|\d\d?:\d\d")
-_YEAR_NS = 365 * 24 * 3600 * 10**9
-_NO_UNIT = "no unit"
+_OUTCOMES = ("success", "ok", "status", "failed", "error", "outcome")
+_NO_UNIT, _TEXT = "no unit", "text"
 
 
 @dataclass(slots=True)
@@ -49,7 +45,12 @@ class Roles:
 
     def notes(self) -> list[str]:
         named = [f"{self.title(at)} ({why})" for at, why in sorted(self.left_out.items()) if why]
-        return [f"Columns left out: {', '.join(named)}."] if named else []
+        notes = [f"Columns left out: {', '.join(named)}."] if named else []
+        return notes + [
+            f"{self.title(at)} is not read, so a request that failed quickly counts as on time."
+            for at in self.left_out
+            if self.headings[at].words in _OUTCOMES
+        ]
 
 
 def unit_needed(where: str, options: Options) -> UnitNeeded:
@@ -84,11 +85,10 @@ def assign_roles(
             roles.left_out[at] = why
         else:
             roles.units[at] = heading.unit or unit
-    for at in [at for at in roles.units if at not in chosen]:
-        if len(roles.units) > 1 and _is_clock(headings[at], samples[at]):
-            del roles.units[at]
-            roles.left_out[at] = "timestamps"
+    if not chosen:
+        _leave_out_clocks(roles, samples, name, options)
     _settle_units(roles, samples, chosen, name, options)
+    _find_stages_by_requests(roles, samples)
     _settle_stage_column(roles)
     seen: dict[str, int] = {}
     for at in roles.units:
@@ -101,7 +101,7 @@ def assign_roles(
 
 def _position(wanted: str, headings: Sequence[Heading], name: str) -> int:
     for at, heading in enumerate(headings):
-        if words_of(wanted) in (words_of(heading.text), heading.words):
+        if words_of(wanted) in (words_of(heading.text), words_of(heading.name), heading.words):
             return at
     texts = [heading.text for heading in headings if heading.text]
     raise TailmarkError(
@@ -138,31 +138,32 @@ def _why_not(heading: Heading, cells: list[str], unit: str | None, width: int) -
         return ""
     if heading.is_no_duration and (width > 1 or heading.unit or heading.words in ("id", "index")):
         return "not durations"
-    if width > 1 and cells and all(_is_date(cell, heading.unit or unit) for cell in cells):
-        return "timestamps"
-    may_be_clock = width > 1 and (heading.words in _CLOCKS or not heading.unit)
-    if may_be_clock and cells and all(map(_DATE_OR_TIME.match, cells)):
+    if width > 1 and clocks.holds_dates(heading, cells, unit):
         return "timestamps"
     # A bad first value must not get such a column left out: it is refused, with its line.
-    if heading.unit or width == 1 or heading.words.endswith(("latency", "duration", "total")):
+    if heading.unit or width == 1 or heading.is_surely_a_duration:
         return ""
-    return "text" if numbers * 2 < len(cells) else "" if cells or unit else "empty"
+    if clocks.counts_rows(cells) and not heading.names_a_duration:
+        return "row numbers"
+    words = sum(not (is_number(cell) or is_stand_in(cell)) for cell in cells)
+    return _TEXT if words > numbers or (cells and not numbers) else "" if cells or unit else "empty"
 
 
-def _amount(cell: str) -> float:
-    with suppress(ValueError):
-        return float(cell.replace(",", "."))
-    return float("nan")
-
-
-def _is_date(cell: str, unit: str | None) -> bool:
-    """A time since 1970."""
-    return _amount(cell) * NANOSECONDS[unit or "ms"] > _YEAR_NS
-
-
-def _is_clock(heading: Heading, cells: list[str]) -> bool:
-    amounts = list(map(_amount, cells))
-    return heading.words in _CLOCKS and amounts == sorted(amounts) and amounts[:1] < amounts[-1:]
+def _leave_out_clocks(
+    roles: Roles, samples: Sequence[list[str]], name: str, options: Options
+) -> None:
+    for at in list(roles.units):
+        others = [(roles.headings[one], samples[one]) for one in roles.units if one != at]
+        if not (others and clocks.may_be_a_clock(roles.headings[at], samples[at])):
+            continue
+        if not clocks.is_surely_a_clock(roles.headings[at], samples[at], others):
+            raise TailmarkError(
+                f"{name}: the column {roles.title(at)!r} only rises, so it may hold timestamps or "
+                "sorted durations. Rename it timestamp or total, or name the columns to read "
+                f"with {options.spell('column')}."
+            )
+        del roles.units[at]
+        roles.left_out[at] = "timestamps"
 
 
 def _settle_units(
@@ -170,9 +171,11 @@ def _settle_units(
 ) -> None:
     headings, unit = roles.headings, options.given_unit
     bare = [at for at, own in roles.units.items() if not (own or any(map(unit_in, samples[at])))]
+    has_whole = any(headings[at].names_a_duration for at in roles.units if at not in bare)
     for at in bare:
         # Leaving out what may be the total would flatter.
-        needed = headings[at].names_a_duration and headings[at].words not in _CLOCKS
+        needed = headings[at].names_a_duration
+        needed &= not (has_whole and headings[at].words in clocks.CLOCKS)
         if needed or at in chosen or len(bare) == len(roles.units):
             subject = f"{name}: the column {headings[at].text!r}" if headings[at].text else name
             raise unit_needed(subject, options)
@@ -182,7 +185,7 @@ def _settle_units(
     if not roles.units:
         raise TailmarkError(
             f"{name} has no column of durations. {''.join(roles.notes())} Name one with its unit, "
-            "as in latency_ms."
+            "as in latency_ms. For a start and an end, add a column with their difference."
         )
     if unit and all(headings[at].unit for at in roles.units):
         for at in (at for at in roles.units if headings[at].unit != unit):
@@ -190,6 +193,22 @@ def _settle_units(
                 f"{name}: the header {headings[at].text!r} says {headings[at].unit}, and "
                 f"{options.spell('unit')} says {unit}. Leave that out, or correct the header."
             )
+
+
+def _find_stages_by_requests(roles: Roles, samples: Sequence[list[str]]) -> None:
+    """A request with several rows has stages, whatever their column is called."""
+    if roles.stage is not None or len(roles.units) > 1:
+        return
+    ids = [samples[at] for at in roles.left_out if roles.headings[at].words in names.REQUEST_IDS]
+    if not ids or len(set(ids[0])) == len(ids[0]):
+        return
+    for at in [at for at, why in roles.left_out.items() if why == _TEXT]:
+        cells = samples[at]
+        repeats = len(set(cells)) < len(cells) or len(set(ids[0])) == 1
+        if repeats and len(set(zip(ids[0], cells, strict=False))) == len(ids[0]):
+            roles.stage = at
+            del roles.left_out[at]
+            return
 
 
 def _settle_stage_column(roles: Roles) -> None:

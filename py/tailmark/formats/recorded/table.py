@@ -3,7 +3,14 @@
 from dataclasses import dataclass, field
 
 from tailmark.core.errors import TailmarkError
-from tailmark.formats.recorded.cells import BadCell, CellReader, NoUnit, decimal_marks, unit_named
+from tailmark.formats.recorded.cells import (
+    BadCell,
+    CellReader,
+    NoUnit,
+    decimal_marks,
+    suggests_commas,
+    unit_named,
+)
 from tailmark.formats.recorded.options import Options
 from tailmark.formats.recorded.recording import MOST_STAGES, Column, short_name
 from tailmark.formats.recorded.roles import Roles, unit_needed
@@ -58,8 +65,11 @@ class Table:
     ) -> dict[int, CellReader]:
         cells = [cell for at in self.roles.units for cell in samples[at]]
         proven = decimal_marks(cells)
-        # Spreadsheets write semicolons where the comma is taken.
-        implied = delimiter == ";" and not proven and any("," in cell for cell in cells)
+        implied = (
+            bool(delimiter)
+            and not proven
+            and suggests_commas(cells, delimiter, {*self.roles.units.values()})
+        )
         mark = options.given_mark or ("," if proven == {","} or implied else ".")
         return {
             at: CellReader(unit, mark, options.decimal is not None, options.spell("decimal"))

@@ -24,7 +24,7 @@ from tailmark.formats.recorded.table import Table
 TABLE = "a table"
 # Such columns stand side by side, and no request goes through them all.
 _NOT_A_PART = re.compile(
-    r"(.* )?(cold|warm|warmup|wasm|webgpu|webgl|cpu|gpu|before|after|baseline|old|new|total"
+    r"(.* )?(cold|warm|warmup|wasm|webgpu|webgl|cpu|gpu|before|after|baseline|old|new|total( .*)?"
     r"|mean|avg|median|min|max|p\d\d+)( (start|run|time|latency))?"
 )
 _Rows = dict[int, Column]
@@ -140,6 +140,10 @@ class _Builder:
             )
         if total and parts and len(total.per_request_us):
             self._add_request(total, parts + self._remainder(total, parts))
+            self.remarks[
+                "{} requests have stages and no total, and so are not judged. If they never "
+                "ended, they are misses that the verdict does not count."
+            ] += self.columns.count(total.per_request_us, ABSENT)
         elif not totals and len(parts) > 1 and all(map(_may_be_a_part, parts)):
             self._add_sum(labels, parts)
 

@@ -19,7 +19,10 @@ from tailmark.formats.recorded.table import Rows, Table
 
 BLOCK_BYTES = 1 << 19
 _FOOTER_BYTES = 4000
-_SUMMARY = re.compile(r"(grand |sub)?total|sum|mean|average|avg|median|min|max|count|std\w*|p\d\d+")
+_SUMMARY = re.compile(
+    r"(grand |sub)?total|sum|mean|average|avg|median|min(imum)?|max(imum)?|count|std\w*|p\d\d+"
+    r"|summe|gesamt\w*|ergebnis|mittelwert|durchschnitt|somme|moyenne|médiane|suma|promedio"
+)
 
 
 def read_text_table(data: bytes, name: str, options: Options, columns: Columns) -> Table:

@@ -32,7 +32,7 @@ def to_report(
     if len(alike) > MAX_SERIES:
         raise TailmarkError(f"The files have over {MAX_SERIES} stages in all. Give fewer at once.")
     report = Report(FORMAT, str(uuid.uuid4()), 0, "done", "import", f"tailmark {__version__}")
-    report.budgets = budgets
+    report.budgets, report.emulated = budgets, recording.emulated
     samples = {}
     drawn = sum(len(stage.bars) for stage in recording.stages) <= MAX_SPANS
     for position, (first, *others) in enumerate(alike.values()):

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import msgspec
 
+from tailmark.core.emulation import EMULATED_EVENT
 from tailmark.core.report import Report
 from tailmark.lab.trace.events import USER_TIMING, Event
 from tailmark.lab.trace.paths import is_compressed
@@ -57,6 +58,12 @@ def naming_the_page(raw_events: Sequence[msgspec.Raw], navigation: Event) -> lis
             named[position] = msgspec.Raw(msgspec.json.encode(event))
             break
     return named
+
+
+def emulation_mark() -> msgspec.Raw:
+    """So that `analyze` does not take the trace for a real device's."""
+    event = {"name": EMULATED_EVENT, "cat": "__metadata", "ph": "M", "pid": 0, "tid": 0, "ts": 0}
+    return msgspec.Raw(msgspec.json.encode(event | {"args": {}}))
 
 
 def save_trace(path: Path, trace: TraceFile) -> None:
