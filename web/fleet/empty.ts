@@ -19,7 +19,7 @@ function copyable(name: string, text: string): HTMLElement {
 export function drawEmpty(reports: number): HTMLElement {
   const site = new URL(".", location.href).href;
   const onlyHere = ["localhost", "127.0.0.1", "[::1]"].includes(location.hostname);
-  const uncounted = "The store holds only emulated runs or imported files, which are not devices. ";
+  const uncounted = "Emulated, traced, imported and --url reports do not count as devices. ";
   return card(
     "empty",
     "No device has reported yet",

@@ -3,13 +3,15 @@
 import tempfile
 from contextlib import closing
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, NoReturn
 
 import typer
 
 from tailmark.cli import lab_options, outputs, plan_options, url_options
 from tailmark.cli.writable import cannot_write, check_writable
 from tailmark.core.errors import TailmarkError
+from tailmark.core.result import Result
+from tailmark.formats.render.outcome import EXIT_INCONCLUSIVE
 from tailmark.site.collector_url import REPORTS_PATH
 
 
@@ -28,6 +30,7 @@ def run(
     html: outputs.HtmlOption = None,
     url: url_options.UrlOption = None,
     script: url_options.ScriptOption = None,
+    stage: url_options.StageOption = None,
     visits: url_options.VisitsOption = None,
     cache: url_options.CacheOption = None,
     browser: lab_options.BrowserOption = None,
@@ -53,7 +56,9 @@ def run(
     if plan and str(plan).lower().startswith(("http:", "https:")):
         raise TailmarkError("PLAN is a file. To profile an app, put --url before its address.")
     if url is None:
-        url_options.refuse_without_url({"--script": script, "--visits": visits, "--cache": cache})
+        url_options.refuse_without_url(
+            {"--script": script, "--stage": stage, "--visits": visits, "--cache": cache}
+        )
     wanted = outputs.Outputs(as_json, markdown, junit, html)
     wanted.check([plan, model, script, store, save, trace])
     if save is not None:
@@ -68,8 +73,8 @@ def run(
         from tailmark.cli.run_url import profile_url
 
         url = url_options.check_url(url)
-        planned = url_options.read_visits(plan, flags, script, visits, cache)
-        raise typer.Exit(wanted.emit(profile_url(url, planned, setup, save, store)))
+        planned = url_options.read_visits(plan, flags, script, visits, cache, stage=stage)
+        _finish(profile_url(url, planned, setup, save, store), wanted)
     site = plan_options.load_site(plan, flags, collector=REPORTS_PATH)
     with (
         tempfile.TemporaryDirectory(prefix="tailmark-") as scratch,
@@ -82,4 +87,10 @@ def run(
             save.write_bytes(survey.report)
         except OSError as error:
             survey.result.errors.append(cannot_write("--save", save, error))
-    raise typer.Exit(wanted.emit(survey.result))
+    _finish(survey.result, wanted)
+
+
+def _finish(result: Result, wanted: outputs.Outputs) -> NoReturn:
+    """Exit 0 says that the run did all that was asked, with a budget or without."""
+    code = wanted.emit(result)
+    raise typer.Exit(code or (EXIT_INCONCLUSIVE if result.state == "stopped" else 0))

@@ -9,10 +9,13 @@ from tailmark.cli.progress import progress_display
 from tailmark.cli.writable import cannot_write
 from tailmark.collector.stores import Received, StoreError, open_store
 from tailmark.core.codec import to_json
+from tailmark.core.errors import TailmarkError
 from tailmark.core.judge import judge
+from tailmark.core.report import Report
 from tailmark.core.result import Result
 from tailmark.lab.app import VisitError, Visits, visit_app
 from tailmark.lab.setup import LabSetup
+from tailmark.lab.trace.evidence import unsaved_traces
 
 
 def profile_url(
@@ -24,7 +27,7 @@ def profile_url(
         broke_off = None
         try:
             with progress_display() as on_progress:
-                reports = visit_app(url, visits, setup, on_progress)
+                reports = visit_app(url, visits, setup, on_progress, _stop_at_an_error)
         except VisitError as error:
             if not error.reports:
                 raise
@@ -32,6 +35,7 @@ def profile_url(
         result = judge(reports)
         if broke_off and broke_off not in result.errors:
             result.errors.append(broke_off)
+        result.errors += unsaved_traces(reports)
         bodies = [json.dumps(to_json(one), separators=(",", ":")).encode() for one in reports]
         if save is not None:
             try:
@@ -45,3 +49,9 @@ def profile_url(
             except StoreError as error:
                 result.errors.append(str(error))
     return result
+
+
+def _stop_at_an_error(first_round: list[Report]) -> None:
+    """Such as a budget for a stage that the app lacks, which more visits would only repeat."""
+    if errors := judge(first_round).errors:
+        raise TailmarkError(errors[0])

@@ -22,7 +22,7 @@ def print_fleet(fleet: FleetResult, console: Console) -> None:
     if not fleet.workloads:
         console.print(f"{fleet.sentence} Run `tailmark serve` and open its link on a device.")
         if fleet.reports:
-            console.print("The store holds only emulated runs or imported files: no devices.")
+            console.print("No devices: each report is emulated, traced, imported or of --url.")
         return
     for section in (_workloads, _pooled, _trends, _failures, _cohorts):
         if block := list(section(fleet)):

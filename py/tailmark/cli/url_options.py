@@ -45,6 +45,10 @@ ScriptOption = Annotated[
 VisitsOption = Annotated[
     str | None, _flag("--visits", "N", f"Cold visits, and as many warm. {DEFAULT_VISITS} if unset.")
 ]
+StageOption = Annotated[
+    str | None,
+    _flag("--stage", "NAME", "Whose deadline it is. By default the script's action, or inference."),
+]
 CacheOption = Annotated[
     str | None, _flag("--cache", "KIND", "Which visits count: cold, warm, or both if unset.")
 ]
@@ -90,24 +94,31 @@ def read_visits(
     visits: str | None,
     cache: str | None,
     default_visits: int = DEFAULT_VISITS,
+    stage: str | None = None,
 ) -> "Visits":
     """Checks all before anything is measured. Of a plan, only budgets and `timeout` apply."""
     # Imported here, so that `--help` does not wait for Playwright.
-    from tailmark.formats.plan_file import read_plan_file
+    from tailmark.cli.url_budgets import app_budgets
+    from tailmark.core.plan_document import read_plan
+    from tailmark.formats.plan_file import read_plan_document
+    from tailmark.formats.recorded.options import Options
     from tailmark.lab.app import Visits
     from tailmark.lab.app.script import load_script
+    from tailmark.lab.app.script_stages import ScriptStages
 
     given = {key: str(value) for key, value in flags.items() if value not in (None, [])}
     for key in given.keys() & _WHY_NOT.keys():
         raise TailmarkError(f"--{key.replace('_', '-')} does not apply to a URL: {_WHY_NOT[key]}.")
-    plan = read_plan_file(plan_path, given)
-    if "miss_rate" in given and all(one.stage != plan.headline_stage for one in plan.budgets):
-        raise TailmarkError(
-            f"--miss-rate is for the deadline of {plan.headline_stage}, and there is none. "
-            "Give --deadline too, or set miss_rate in the plan."
-        )
-    if "confidence" in given and not plan.budgets:
-        raise TailmarkError("--confidence needs a deadline. Give --deadline, or a plan with one.")
+    options = Options(
+        stage=stage,
+        deadline=given.pop("deadline", None),
+        miss_rate=given.pop("miss_rate", None),
+        confidence=given.pop("confidence", None),
+    )
+    plan, document = (
+        read_plan_document(plan_path, given) if plan_path else (read_plan({}, given), {})
+    )
+    loaded = None if script is None else load_script(script)
     count = default_visits if visits is None else whole(1, _MOST_VISITS)(visits, "--visits")
     kind = _BOTH if cache is None else one_of((COLD, WARM, _BOTH))(cache, "--cache")
     if kind == WARM and plan.byte_budgets:
@@ -118,8 +129,8 @@ def read_visits(
     return Visits(
         cold=0 if kind == WARM else count,
         warm=0 if kind == COLD else count,
-        script=None if script is None else load_script(script),
+        script=loaded,
         timeout_s=plan.timeout_us / 1e6,
-        budgets=plan.budgets,
+        budgets=app_budgets(plan, document, options, loaded.stages if loaded else ScriptStages()),
         byte_budgets=plan.byte_budgets,
     )

@@ -262,7 +262,7 @@ def _errors(
     if all(candidate.could_not_run for candidate in judged):
         return ["Nothing could run to its end. Mend the failure and measure again."]
     seen = ", ".join(dict.fromkeys(stage.name for stage in stages)) or "none"
-    remedy = " Drive the app with --script, or name one of these in a plan's budget." * in_lab
+    remedy = " Name one with --stage or in a plan, or drive the app with --script." * in_lab
     return [
         f"There is a budget for {budget.stage}{f' {budget.labels}' if budget.labels else ''}, "
         f"which never appeared. The stages seen were: {seen}.{remedy}"

@@ -46,7 +46,8 @@ def notes_on(
 def _report_notes(reports: Sequence[Report]) -> Iterator[str]:
     if any(report.conditions.get(TRACED) for report in reports):
         yield (
-            "Tracing slows the browser, most of all while it compiles. "
+            "Tracing slows the browser, most of all while it compiles, "
+            "so this counts in no fleet figure. "
             "For timings to quote or to gate on, run without --trace."
         )
     for report in reports:

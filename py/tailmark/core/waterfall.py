@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from tailmark.core.lab_visits import COLD, VISIT_LABEL, broken_off, kind_of_visit, visits_of_kind
+from tailmark.core.percentiles import nearest_rank
 from tailmark.core.report import Labels, Report, Span
 from tailmark.core.result import Bar, Waterfall
 from tailmark.core.stages import FIRST_RESULT
@@ -23,7 +24,7 @@ def typical_visit(reports: Sequence[Report]) -> Report:
     """Of the lab's cold visits, or else its warm ones, the one whose start-up is the median."""
     whole = [one for one in reports if one.state == "done" and not broken_off(one)] or reports
     visits = sorted(visits_of_kind(whole, COLD) or whole, key=_startup_us)
-    return visits[len(visits) // 2]
+    return visits[nearest_rank(0.5, len(visits)) - 1]
 
 
 def _startup_us(report: Report) -> int:

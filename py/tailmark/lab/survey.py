@@ -14,7 +14,6 @@ from starlette.types import ASGIApp
 from tailmark.collector.app import create_app
 from tailmark.collector.stores import Received, Store, StoreError
 from tailmark.core.codec import from_json, to_json
-from tailmark.core.compile_facts import TRACE
 from tailmark.core.errors import ReportError, TailmarkError
 from tailmark.core.judge import judge
 from tailmark.core.report import Report
@@ -25,6 +24,7 @@ from tailmark.lab.instruments import Instruments, instrumented
 from tailmark.lab.intake import Intake
 from tailmark.lab.interrupts import counting_interrupts
 from tailmark.lab.setup import LabSetup
+from tailmark.lab.trace.evidence import unsaved_traces
 from tailmark.lab.watch import Outcome, Progress, TabLostError, read_samples, watch
 from tailmark.site.app import site_app
 from tailmark.site.files import Site, SiteFile
@@ -132,9 +132,7 @@ def _from_amended(report: Report, samples_us: dict[int, list[int]], intake: Inta
         result.errors.append(f"The page's report cannot be trusted: {error}")
     except StoreError:
         result.errors.append(_NOT_STORED)
-    for series in report.series:
-        if series.name == TRACE and (reason := series.facts.get("unsaved")):
-            result.errors.append(f"The trace could not be saved: {reason}. Check --trace.")
+    result.errors += unsaved_traces([report])
     return Survey(received.body, result)
 
 

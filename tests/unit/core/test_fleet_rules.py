@@ -129,6 +129,7 @@ def test_what_differs_is_not_pooled():
     ]
     assert tally(survey(), *others).reports == 1
     assert survey(emulated=True) is survey(source="import") is None
+    assert survey(conditions={"traced": True}) is None
     starts = [
         survey(series=[series_from_samples("model.fetch", [us], labels={"cache": cache})])
         for cache, us in (("network", 900), ("cached", 10))

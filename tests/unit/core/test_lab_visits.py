@@ -66,6 +66,14 @@ def test_the_waterfall_is_the_median_cold_visit_and_the_table_has_both_kinds():
     assert list(section.rows[-1].values()) == ["first_result", 2000, 3000, 300, 300]
 
 
+def test_of_an_even_number_of_visits_the_median_is_the_p50():
+    result = judge([visit("cold", ms) for ms in (4000, 1000, 3000, 2000)])
+    [section] = [one for one in result.sections if one.kind == "visits"]
+    [stage] = [one for one in result.stages if one.name == "first_result"]
+    assert section.rows[-1]["cold_median_ms"] == result.waterfall.first_result_ms == 2000
+    assert abs(stage.p50_ms - 2000) < 20  # from a histogram
+
+
 def test_only_a_warm_download_shows_that_the_cache_is_not_used():
     def codes(warm_cache):
         result = judge([visit("cold", 1000), visit("warm", 1000, warm_cache)])

@@ -1,5 +1,6 @@
 """However a visit ends, the result says so, with the cause and the remedy."""
 
+import json
 import os
 import signal
 import socket
@@ -7,12 +8,14 @@ import threading
 from textwrap import dedent
 
 import pytest
+from typer.testing import CliRunner
 from url_apps import Answer, page, serving
 
+from tailmark.cli.main import app as command
 from tailmark.core.byte_budget import downloaded
 from tailmark.core.judge import judge
 from tailmark.core.report import Budget
-from tailmark.core.report_checks import check_report
+from tailmark.core.report_checks import check_report, read_report
 from tailmark.lab.app import VisitError, Visits, reporting, visit_app
 from tailmark.lab.app.script import load_script
 from tailmark.lab.browser import find_browser
@@ -43,6 +46,11 @@ def script_of(folder, body):
         f"async def visit(page, stage):\n{dedent(body)}".replace("\n", "\n    ")
     )
     return load_script(folder / "drive.py")
+
+
+def run(url, *flags):
+    ended = CliRunner().invoke(command, ["run", "--url", url, "--json", *map(str, flags)])
+    return ended.exit_code, json.loads(ended.stdout)
 
 
 def details(report):
@@ -146,6 +154,15 @@ def test_a_tab_that_crashes(tmp_path):
     assert "memory" in str(error)
 
 
+def test_a_deadline_for_a_stage_that_the_app_lacks_ends_the_run_after_one_round():
+    with serving({"/": page("")}) as app:
+        code, result = run(app.url, "--deadline", "1s", "--visits", 5, "--cache", "cold")
+    [error] = result["errors"]
+    assert (code, result["reports"]) == (2, 1)
+    assert "inference, which never appeared" in error
+    assert "--stage" in error
+
+
 def test_ctrl_c_keeps_what_there_is_and_cannot_pass(tmp_path):
     script = script_of(
         tmp_path,
@@ -159,10 +176,11 @@ def test_ctrl_c_keeps_what_there_is_and_cannot_pass(tmp_path):
         """,
     )
     with serving({"/": page("")}) as app:
-        reports = visit(app.url, script=script, warm=2, budgets=[Budget("ready", 10**8)])
-    result = judge(reports)
-    assert (len(reports), result.state, result.verdict) == (1, "stopped", "inconclusive")
-    assert {one.name for one in result.stages} == {"page.load", "other.fetch", "ready"}
+        code, result = run(app.url, "--script", script.path, "--save", tmp_path / "r.jsonl")
+    assert (code, result["reports"], result["state"], result["verdict"]) == (3, 1, "stopped", None)
+    assert {one["name"] for one in result["stages"]} == {"page.load", "other.fetch", "ready"}
+    report = read_report(json.loads((tmp_path / "r.jsonl").read_bytes()))
+    assert judge([report], [Budget("ready", 10**8)]).verdict == "inconclusive"
 
 
 def test_a_forgotten_await_is_an_error_and_no_quick_stage(tmp_path):

@@ -25,7 +25,9 @@ SCRIPT = "async def visit(page, stage):\n    await page.click('text=Größe')\n"
             ([*URL, flag, "5"], f"{flag} does not apply")
             for flag in ("--model", "--backend", "--trials", "--rate", "--time-cap")
         ),
-        ([*URL, "--miss-rate", "5%"], "Give --deadline too"),
+        ([*URL, "--miss-rate", "5%"], "--miss-rate needs a deadline"),
+        ([*URL, "--stage", "search"], "Give --deadline too"),
+        (["--stage", "search"], "--stage is for an app at a URL"),
         ([*URL, "--confidence", "99%"], "needs a deadline"),
         ([*URL, "--visits", "0"], "--visits"),
         ([*URL, "--cache", "hot"], "--cache"),

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from hashlib import sha256
 
+from tailmark.core.compile_facts import TRACED
 from tailmark.core.fleet.document import UNKNOWN
 from tailmark.core.fleet.kinds import kind_budgets, kind_name
 from tailmark.core.fleet.standings import ANY_BACKEND, Mark, first_fatal_failure, survey_marks
@@ -74,8 +75,9 @@ def headline_budget(report: Report) -> Budget:
 
 
 def digest_of(report: Report, received_us: int) -> Digest | None:
-    """None for what says nothing about real devices: emulated, imported, or the lab's visit."""
-    if report.emulated or report.source == "import" or kind_of_visit(report):
+    """None for what says nothing about real devices: slowed, imported, or the lab's visit."""
+    slowed = report.emulated or report.conditions.get(TRACED)
+    if slowed or report.source == "import" or kind_of_visit(report):
         return None
     headline = headline_budget(report)
     readings = _readings(report)

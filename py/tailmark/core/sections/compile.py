@@ -162,7 +162,7 @@ def _settled(name: str, visits: list[Facts]) -> tuple[bool | None, str]:
 
 def _files(wholes: list[Facts]) -> Iterator[str]:
     if files := [str(facts["file"]) for facts in wholes if facts.get("file")]:
-        more = f" (or one of {len(files) - 1:,} more beside it)" if len(files) > 1 else ""
+        more = ", or another visit's file beside it," if len(files) > 1 else ""
         yield f"Open {files[0]}{more} in Perfetto or DevTools."
     if unsaved := next((facts["unsaved"] for facts in wholes if facts.get("unsaved")), None):
         yield f"The trace could not be saved: {unsaved}."

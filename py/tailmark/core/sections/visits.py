@@ -1,7 +1,7 @@
 """The lab's visits to an app: each start-up stage, cold beside warm."""
 
 from collections.abc import Iterator, Sequence
-from statistics import median_high
+from statistics import median_low
 
 from tailmark.core.byte_budget import downloaded
 from tailmark.core.evidence import Evidence
@@ -38,7 +38,8 @@ def visits_section(evidence: Evidence) -> Iterator[Section]:
         columns.append(Column(f"{kind}_max_ms", f"Slowest, {kind}", "ms"))
         for name, row in rows.items():
             times_ms = [took for one in visits if (took := _covered_ms(one, name)) is not None]
-            row[f"{kind}_median_ms"] = median_high(times_ms) if times_ms else None
+            # By nearest rank, as every p50 is.
+            row[f"{kind}_median_ms"] = median_low(times_ms) if times_ms else None
             row[f"{kind}_max_ms"] = max(times_ms, default=None)
     if not rows:
         return

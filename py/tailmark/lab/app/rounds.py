@@ -29,16 +29,21 @@ _IDLE_GRACE_S = 5.0
 
 
 def visit_app(
-    url: str, visits: Visits, setup: LabSetup, on_progress: Callable[[Progress], None]
+    url: str,
+    visits: Visits,
+    setup: LabSetup,
+    on_progress: Callable[[Progress], None],
+    check_first: Callable[[list[Report]], None] = lambda _: None,
 ) -> list[Report]:
     """One report for each visit, in order: cold, warm, cold, warm. Each has its own budgets.
 
     Every series has the label `visit`, cold or warm. After Ctrl+C the list is short, and its last
     report is `stopped`. A visit that breaks off, or Ctrl+C before any report, raises VisitError.
+    So does a TailmarkError of `check_first`, which sees the first round before a second is made.
     """
     visits = replace(visits, timeout_s=setup.allow_s(visits.timeout_s))
     with counting_interrupts() as interrupts:
-        rounds = _Rounds(url, visits, setup, on_progress, interrupts)
+        rounds = _Rounds(url, visits, setup, on_progress, check_first, interrupts)
         try:
             asyncio.run(rounds.make_unless_stuck())
         except TailmarkError as error:
@@ -64,6 +69,7 @@ class _Rounds:
     visits: Visits
     setup: LabSetup
     on_progress: Callable[[Progress], None]
+    check_first: Callable[[list[Report]], None]
     interrupts: Interrupts
     reports: list[Report] = field(default_factory=list)
     known: KnownSizes = field(default_factory=dict)
@@ -87,6 +93,8 @@ class _Rounds:
         for number in range(1, max(self.visits.cold, self.visits.warm) + 1):
             if self.interrupts.count:
                 return
+            if number == 2:
+                self.check_first(self.reports)
             # The first tab stays blank: it keeps the browser open between the two visits.
             async with open_tab(self.setup.browser, any_host=True) as blank:
                 await blank.context.add_init_script(source)

@@ -13,6 +13,7 @@ from types import ModuleType
 
 from tailmark.core.errors import TailmarkError
 from tailmark.formats.text import decode_text
+from tailmark.lab.app.script_stages import ScriptStages, stages_in
 
 _SIGNATURE = "async def visit(page, stage):"
 _LARGEST_BYTES = 1 << 20
@@ -31,6 +32,7 @@ class Script:
     digest: str  # of its text, whatever its encoding and line ends
     visit: Callable[..., Awaitable[object]]
     takes_stage: bool
+    stages: ScriptStages
 
     async def run(self, page: object, stage: object) -> None:
         # stdout is the result's.
@@ -69,7 +71,11 @@ def load_script(path: Path) -> Script:
     takes_stage = _takes(visit, 2)
     if not (takes_stage or _takes(visit, 1)):
         raise TailmarkError(f"visit in {path} has other parameters than in: {_SIGNATURE}")
-    return Script(path, hashlib.sha256(text.encode()).hexdigest(), visit, takes_stage)
+    stages = ScriptStages()
+    if takes_stage:
+        stages = stages_in(text, [*inspect.signature(visit).parameters][:2][-1])
+        stages.complete &= visit.__module__ == _MODULE
+    return Script(path, hashlib.sha256(text.encode()).hexdigest(), visit, takes_stage, stages)
 
 
 def describe_error(path: Path, error: BaseException) -> str:

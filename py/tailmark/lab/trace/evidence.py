@@ -1,12 +1,14 @@
 """Turns a recording into facts of its visit's report, and into a file."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
+from tailmark.core.compile_facts import TRACE
 from tailmark.core.report import Facts, Report
 from tailmark.lab.trace.attribution import attribute
 from tailmark.lab.trace.events import last_navigation, read_events
 from tailmark.lab.trace.recording import Recording, TraceFile
-from tailmark.lab.trace.saving import as_measures, naming_the_page, save_trace
+from tailmark.lab.trace.saving import as_measures, emulation_mark, naming_the_page, save_trace
 from tailmark.lab.trace.stages import find_stages
 from tailmark.lab.trace.work import compile_work, known_kinds
 
@@ -24,8 +26,17 @@ def apply_recording(report: Report, recording: Recording, path: Path, tab_lost: 
         if not problem:
             own = [event for event in events if event.ts >= navigation.ts]
             facts = attribute(report, timeline, compile_work(own), known_kinds(own))
+    if report.emulated:
+        raw_events = [*raw_events, emulation_mark()]
     try:
         save_trace(path, TraceFile(raw_events, recording.file.metadata))
     except OSError as error:
         return facts | {"unsaved": error.strerror}
     return facts | {"file": path.name}
+
+
+def unsaved_traces(reports: Sequence[Report]) -> list[str]:
+    """An error for each reason why a file that was asked for is not there."""
+    wholes = (one for report in reports for one in report.series if one.name == TRACE)
+    reasons = dict.fromkeys(one.facts.get("unsaved") for one in wholes)
+    return [f"The trace could not be saved: {one}. Check --trace." for one in reasons if one]
