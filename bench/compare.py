@@ -1,7 +1,8 @@
 """How often `compare` cries wolf, and how often it catches a 20% slow-down.
 
 One build is recorded against itself with the real command, once; .cache keeps the rounds. Each
-trial then draws 20 of them, with replacement and with a coin for which run is A.
+trial then draws the command's usual number of rounds from them, with replacement and with a coin
+for which run is A.
 """
 
 import argparse
@@ -34,6 +35,8 @@ CACHE = Path(__file__).parent.parent / ".cache" / "bench-compare"
 MODEL = "keyword-spotter"
 STAGE = "inference"
 SLOWDOWN = 1.2
+RECORDED_ROUNDS = 20
+FEWER_ROUNDS = 20
 
 
 @dataclass(slots=True)
@@ -81,15 +84,15 @@ def slowed(report: Report) -> Report:
     return replace(report, series=series)
 
 
-def trial(pairs: Sequence[tuple[Run, Run]], slow: bool, seed: int) -> tuple[str, bool]:
+def trial(pairs: Sequence[tuple[Run, Run]], slow: bool, rounds: int, seed: int) -> tuple[str, bool]:
     """The verdict, and whether any figure at all was called worse."""
     chance = random.Random(2 * seed + slow)
     sides: dict[str, list[Report]] = {"A": [], "B": []}
-    for number in range(1, DEFAULT_ROUNDS + 1):
+    for number in range(1, rounds + 1):
         for side, run in zip(sides, chance.sample(chance.choice(pairs), 2), strict=True):
             report = run.slowed if slow and side == "B" else run.report
             report = replace(report, id=str(uuid.uuid4()), conditions=dict(report.conditions))
-            Turn("bench", side, number, DEFAULT_ROUNDS).mark(report)
+            Turn("bench", side, number, rounds).mark(report)
             sides[side].append(report)
     comparison = compare_builds(Build("A", sides["A"]), Build("B", sides["B"]))
     directions = {one.direction for stage in comparison.stages for one in stage.changes}
@@ -103,7 +106,7 @@ def log_p50(report: Report) -> float:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rounds", type=int, default=DEFAULT_ROUNDS, help="to record")
+    parser.add_argument("--rounds", type=int, default=RECORDED_ROUNDS, help="to record")
     parser.add_argument("--trials", type=int, default=1000, help="of each kind")
     parser.add_argument("--record", action="store_true", help="again, in place of the cached ones")
     options = parser.parse_args()
@@ -111,21 +114,25 @@ def main() -> None:
     pairs = [(Run(a, slowed(a)), Run(b, slowed(b))) for a, b in rounds]
     seeds, chunk = range(options.trials), options.trials // (os.cpu_count() or 1) + 1
     with ProcessPoolExecutor() as pool:
-        same, slower = (
-            list(pool.map(partial(trial, pairs, slow), seeds, chunksize=chunk))
-            for slow in (False, True)
+        same, slower, slower_in_fewer = (
+            list(pool.map(partial(trial, pairs, *kind), seeds, chunksize=chunk))
+            for kind in ((False, DEFAULT_ROUNDS), (True, DEFAULT_ROUNDS), (True, FEWER_ROUNDS))
         )
 
     def percent(outcomes: Sequence[tuple[str, bool]], verdict: str) -> float:
         return 100 * sum(one == verdict for one, _ in outcomes) / len(outcomes)
 
-    note = f"{options.trials:,} draws from {len(rounds)} recorded rounds of {MODEL} on wasm"
+    note = (
+        f"{options.trials:,} draws of {DEFAULT_ROUNDS} from {len(rounds)} recorded rounds of "
+        f"{MODEL} on wasm"
+    )
     spread = stdev(log_p50(b) - log_p50(a) for a, b in rounds)
     publish("noise between a round's two p50s", 100 * spread, "%", note="standard deviation")
     publish("false alarms", percent(same, "fail"), "%", most=2, note=note)
     publish("any figure falsely worse", 100 * sum(w for _, w in same) / len(same), "%", most=2)
     publish("a build passes against itself", percent(same, "pass"), "%")
     publish("20% slow-downs caught", percent(slower, "fail"), "%", least=90, note=note)
+    publish(f"and with --rounds {FEWER_ROUNDS}", percent(slower_in_fewer, "fail"), "%")
     publish("20% slow-downs that pass", percent(slower, "pass"), "%")
 
 

@@ -14,7 +14,7 @@ env:
 jobs:
   latency:
     runs-on: ubuntu-latest # has Chrome
-    timeout-minutes: 30
+    timeout-minutes: 45
     steps:
       - uses: actions/checkout@v5
         with:

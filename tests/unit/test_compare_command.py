@@ -13,6 +13,8 @@ from starlette.responses import HTMLResponse
 from starlette.routing import Route
 from typer.testing import CliRunner
 
+from tailmark.cli.compare_lab import site_for_rounds
+from tailmark.cli.compare_sources import Source
 from tailmark.cli.main import app
 from tailmark.collector.stores import Received, open_store
 from tailmark.core.errors import TailmarkError
@@ -70,9 +72,11 @@ def saved(tmp_path, monkeypatch):
     [
         (["main", "same.jsonl"], 0),
         (["main", "slow.jsonl"], 1),
-        (["main", "slow.jsonl", "--threshold", "150%"], 0),
+        (["main", "slow.jsonl", "--threshold", "150.5%"], 0),
         (["main", "slow.jsonl", "--threshold", "150%", "--deadline", "10ms"], 1),
         (["main/0.json", "slow.jsonl"], 3),
+        (["slow.jsonl", "main"], 0),
+        (["same.jsonl", "same.jsonl"], 3),
     ],
 )
 def test_saved_reports_give_the_exit_code(saved, arguments, code):
@@ -113,6 +117,16 @@ def test_a_mistake_is_named_before_measuring(saved, arguments, cause):
     with pytest.raises(TailmarkError, match=cause):
         in_process(*arguments)
     assert (saved / "kept" / "b.jsonl").read_text() == "earlier work"
+
+
+@pytest.mark.parametrize(
+    ("line", "flag", "seconds"),
+    [("", None, 3), ('time_cap = "20s"', None, 20), ('Time_Cap = "9s"', None, 9), ("", "20s", 20)],
+)
+def test_only_an_unset_time_cap_is_shortened(tmp_path, line, flag, seconds):
+    (tmp_path / "plan.toml").write_text(f'model = "autoencoder"\n{line}')
+    site = site_for_rounds(Source("plan", str(tmp_path / "plan.toml")), {"time_cap": flag})
+    assert site.manifest.plan.time_cap_us == seconds * 1_000_000
 
 
 def test_rounds_alternate_and_a_side_that_never_runs_is_given_up():

@@ -43,7 +43,7 @@ def compare(
     junit: outputs.JunitOption = None,
     html: outputs.HtmlOption = None,
     rounds: Annotated[
-        str | None, _flag("--rounds", "N", "Runs of each side. 20 if unset.", _LAB)
+        str | None, _flag("--rounds", "N", "Runs of each side. 30 if unset.", _LAB)
     ] = None,
     save: Annotated[
         Path | None, _flag("--save", "DIR", "Keep the rounds, as a.jsonl and b.jsonl.", _LAB)
@@ -102,8 +102,8 @@ def compare(
 
 def _parse_threshold(text: str) -> float:
     """Unlike a miss rate, it may be 100% or more."""
-    if percent := re.fullmatch(r"\s*([1-9]\d{2,3}) ?%\s*", text, re.ASCII):
-        return int(percent[1]) / 100
+    if percent := re.fullmatch(r"\s*([1-9]\d{2,3}(?:\.\d+)?) ?%\s*", text, re.ASCII):
+        return float(percent[1]) / 100
     try:
         return parse_share(text, "--threshold")
     except TailmarkError:

@@ -17,7 +17,8 @@ from tailmark.core.fleet.digest import headline_budget
 from tailmark.core.table import whole
 from tailmark.formats.plan_file import read_plan_file
 
-DEFAULT_ROUNDS = 20
+# A shared machine changes speed for seconds at a time, which only more rounds average out.
+DEFAULT_ROUNDS = 30
 _MOST_ROUNDS = 1000
 _URL_ONLY = ("script", "visits", "cache")
 _BUDGET_FLAGS = ("deadline", "miss_rate")

@@ -12,6 +12,7 @@ from tailmark.cli.writable import cannot_write, check_writable
 from tailmark.core.codec import to_json
 from tailmark.core.errors import TailmarkError
 from tailmark.core.plan import Experiments, Plan
+from tailmark.formats.plan_file import plan_sets
 from tailmark.lab.rounds import Contender, Round, alternate
 from tailmark.site.collector_url import REPORTS_PATH
 from tailmark.site.files import Site
@@ -28,10 +29,11 @@ def site_for_rounds(source: Source, flags: Flags) -> Site:
             raise TailmarkError(f"{source.value} is a model already. Leave --model out.")
         flags = {**flags, "model": source.value}
     plan_path = Path(source.value) if source.kind == "plan" else None
+    has_cap = flags.get("time_cap") or (plan_path and plan_sets(plan_path, "time_cap"))
 
     def shorten(plan: Plan) -> None:
         plan.experiments = Experiments()  # they explain a verdict, and are never compared
-        if plan.time_cap_us == Plan([]).time_cap_us and not flags.get("time_cap"):
+        if not has_cap:
             plan.time_cap_us = ROUND_TIME_CAP_US
         if plan.trials is None and all(one.load.kind == "closed" for one in plan.workloads):
             plan.trials = ROUND_TRIALS

@@ -14,8 +14,11 @@ from tailmark.core.compare import Build
 from tailmark.core.errors import TailmarkError
 from tailmark.core.report import Report
 from tailmark.core.table import did_you_mean
+from tailmark.core.units import format_bytes
 
 _MOST_NAMED = 12
+# Of JSON, for both sides together. Once read, a report takes about five times its size.
+MOST_BYTES = 400_000_000
 
 
 @dataclass(slots=True, frozen=True)
@@ -33,12 +36,12 @@ class StoreQuery:
 
 
 def find_builds(
-    store: Store, sources: Sequence[Source], query: StoreQuery
+    store: Store, sources: Sequence[Source], query: StoreQuery, most_bytes: int = MOST_BYTES
 ) -> tuple[dict[Source, Build], list[str]]:
     """The builds, and notes on what was left out of them. Reads the store once."""
     found: dict[Source, list[Report]] = {source: [] for source in sources}
     names: Counter[Source] = Counter()
-    left_out = 0
+    left_out = held_bytes = 0
     for _, body in store.scan(_period(query)):
         report = stored_report(body)
         if not _is_wanted(report, query):
@@ -50,6 +53,12 @@ def find_builds(
                 left_out += 1
             else:
                 found[source].append(report)
+                held_bytes += len(body)
+        if held_bytes > most_bytes:
+            raise TailmarkError(
+                f"A and B have over {format_bytes(most_bytes)} of reports, the most that a "
+                "comparison holds in memory. Narrow the period with --since or --until."
+            )
     for source, reports in found.items():
         if not reports:
             raise TailmarkError(_not_found(source, names, query))

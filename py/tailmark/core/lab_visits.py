@@ -11,6 +11,8 @@ VISIT_LABEL = "visit"
 VISIT_CONDITION = "lab_visit"
 # The downloads that are no wasm, wheel or model, as one series with their summed size.
 OTHER_FETCH = "other.fetch"
+# Its fact: the part of that size that no cache spared this visit.
+SENT_BYTES = "sent_bytes"
 # Facts of a script's stage: whether the driver or the page saw it end, and where it starts.
 ENDED_BY, SINCE_NAVIGATION = "ended_by", "since_navigation"
 # After one of these, a visit's figures are not the app's whole story.

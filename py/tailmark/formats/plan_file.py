@@ -29,6 +29,11 @@ def read_plan_document(path: Path, flags: Mapping[str, str]) -> tuple[Plan, dict
         raise PlanError(f"{path}, line {line}: {error}") if line else error from None
 
 
+def plan_sets(path: Path, key: str) -> bool:
+    """Whether its author wrote this top-level key, be it with the default's value."""
+    return key in map(str.lower, _document(_text(path), path))
+
+
 def _text(path: Path) -> str:
     if path.suffix.lower() == ".onnx":
         raise PlanError(f"{path} is a model, not a plan. Measure it with --model {path}.")

@@ -105,6 +105,25 @@ def test_one_report_a_side_gives_figures_and_no_evidence():
         ("no evidence", None, None)
     }
     assert change_of(comparison, "inference").change == pytest.approx(9, rel=0.2)
+    assert "the p50 of inference of tiny on wasm went from" in comparison.sentence
+
+
+@pytest.mark.parametrize(("shared", "said"), [(20, "the same reports"), (15, "15 of B's 20")])
+def test_reports_on_both_sides_cannot_pass(shared, said):
+    a = runs(1)
+    comparison = compared(a, a[:shared] + runs(2, 20 - shared))
+    assert comparison.verdict == "inconclusive"
+    assert said in comparison.sentence
+
+
+def test_saved_sides_that_are_swapped_or_pooled_are_noticed():
+    a, b = alternating(runs(1), runs(2, p50_us=16_000))
+    assert (compared(a, b).verdict, compared(a, b).warnings) == ("fail", [])
+    swapped = compared(b, a)
+    assert (swapped.paired, change_of(swapped, "inference").direction) == (True, "better")
+    assert "swapped" in swapped.warnings[0]
+    with pytest.raises(ReportError, match="both sides of a comparison"):
+        compared(a + b, runs(3))
 
 
 def test_copies_of_one_report_are_one_run():
@@ -304,6 +323,23 @@ def test_more_warm_visits_do_not_hide_a_slower_start():
     assert change_of(comparison, "first_result", visit="warm").direction == "no evidence"
     assert change_of(comparison, "all downloads", "bytes", visit="warm").a == 0
     assert compared(runs(1), warm(runs(2))).verdict == "inconclusive"
+
+
+def test_a_script_that_is_no_longer_cached_fails_the_warm_visit():
+    def visits(seed, **facts):
+        reports = warm(runs(seed))
+        for report in reports:
+            report.series.append(series_from_samples("other.fetch", [900]))
+            report.series[-1].facts = {"encoded_bytes": 500_000, "unknown_files": 0, **facts}
+        return reports
+
+    comparison = compared(visits(1, sent_bytes=2000), visits(2, sent_bytes=500_000))
+    size = change_of(comparison, "all downloads", "bytes")
+    assert (size.a, size.b, comparison.verdict) == (2000, 500_000, "fail")
+    assert any("hid their size" in note for note in compared(visits(1), visits(2)).notes)
+    a, b = runs(3) + visits(1, sent_bytes=2000), runs(4) + visits(2, sent_bytes=4000)
+    sliver = change_of(compared(a, b), "all downloads", "bytes", visit="warm")
+    assert (sliver.direction, sliver.verdict) == ("worse", None)
 
 
 def test_different_conditions_are_warned_of():

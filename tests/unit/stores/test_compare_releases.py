@@ -54,3 +54,8 @@ def test_devices_of_one_app_are_the_unit(store):
         found(NEW, workload=None)
     with pytest.raises(TailmarkError, match="period"):
         found(NEW, until="2000-01-01")
+    query = StoreQuery(None, "quiz", None, None, None)
+    held_bytes = sum(len(encode(report)) for report in reports if report.release == "1.0")
+    assert len(find_builds(store, [OLD], query, held_bytes)[0][OLD].reports) == 40
+    with pytest.raises(TailmarkError, match=r"in memory.*--since"):
+        find_builds(store, [OLD], query, held_bytes - 1)

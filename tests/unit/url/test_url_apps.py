@@ -127,6 +127,8 @@ def test_an_app_without_the_snippet_is_seen_whole_under_a_strict_csp(tmp_path):
         size = downloaded(report, lambda _: True)
         assert (size.known_bytes, size.unknown_files) == (sum(dict(app.sent).values()) + 70_000, 0)
     assert [path for path, _ in app.sent].count("/vendor/ort/ort-wasm-simd-threaded.wasm") == 1
+    sent_again = sum(size for _, size in app.sent) - sum(dict(app.sent).values())
+    assert named(warm, "other.fetch")[0].facts["sent_bytes"] == sent_again + 70_000
 
     verdicts = {
         (one["name"], one["labels"]["visit"]): one["verdict"]

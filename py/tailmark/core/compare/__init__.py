@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from tailmark.core.compare import words
 from tailmark.core.compare.breakdowns import Breakdown, breakdowns_of, nothing_ran
 from tailmark.core.compare.conditions import condition_warnings, shared_conditions
-from tailmark.core.compare.gaps import Gap, gaps_in_b, hidden_work, one_sided
+from tailmark.core.compare.gaps import Gap, gaps_in_b, hidden_work, one_sided, shared_reports
 from tailmark.core.compare.gate import judge_stakes, worst
 from tailmark.core.compare.line_up import line_up
 from tailmark.core.compare.rounds import Build, Rounds, pair_up, rounds_missing, rounds_of
@@ -38,7 +38,8 @@ def compare_builds(
     stakes = [*measured, *(one.stake(paired) for one in breakdowns)]
     judged = list(zip(stakes, judge_stakes(stakes, threshold, confidence), strict=True))
     gaps, mishaps = hidden_work(a, b)
-    gaps += gaps_in_b(measured, a, b, bool(stages))
+    shared = shared_reports(a, b)
+    gaps = [*shared, *gaps, *gaps_in_b(measured, a, b, bool(stages))]
     for stake, stage in judged:
         if any(gap.stake is stake for gap in gaps):
             stage.verdict = worst([stage.verdict, "inconclusive"])
@@ -51,9 +52,8 @@ def compare_builds(
         *(words.breakdown_sentence(one, b.unit) for one in breakdowns),
         *mishaps,
         *one_sided(measured),
+        *(f"{gap.text}." for gap in shared),
     ]
-    if {report.id for report in a.reports} & {report.id for report in b.reports}:
-        warnings.append("Some reports are on both sides.")
     of_a, of_b = shared_conditions(a, b)
     return Comparison(
         verdict="inconclusive" if errors else verdict,
@@ -101,10 +101,7 @@ def _conclusion(
         return "inconclusive", f"Not sure: {gaps[0].text}."
     if fewest < FEWEST_ROUNDS:
         unit = a.unit if len(a.rounds) == fewest else b.unit
-        return "inconclusive", (
-            f"Not sure: one {unit} gives figures and no evidence, as whole {unit}s differ more "
-            "than the trials within one. Gather about 20 for each side."
-        )
+        return "inconclusive", words.lone_sentence(judged, unit)
     if missing := max(rounds_missing(a), rounds_missing(b)):
         return "inconclusive", (
             f"Not sure: only {fewest:,} of the {fewest + missing:,} planned rounds are here, and a "

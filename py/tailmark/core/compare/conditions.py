@@ -62,6 +62,8 @@ def condition_warnings(a: Rounds, b: Rounds, stakes: Sequence[Stake]) -> Iterato
     first, second = measured_slowdown(a.reports), measured_slowdown(b.reports)
     if first and second and max(first / second, second / first) > _SLOWDOWNS_ALIKE:
         yield f"The CPU was slowed {first:.1f}× in A and {second:.1f}× in B, as measured."
+    if [{one.turn and one.turn.side for one in side.rounds} for side in (a, b)] == [{"B"}, {"A"}]:
+        yield "The sides are swapped: A's rounds were recorded as B, and B's as the baseline."
     for side in (a, b):
         if len(releases := {report.release for report in side.reports} - {None}) > 1:
             yield f"{side.name} pools {len(releases)} releases."

@@ -73,6 +73,17 @@ def hidden_work(a: Rounds, b: Rounds) -> tuple[list[Gap], list[str]]:
     return gaps, warnings
 
 
+def shared_reports(a: Rounds, b: Rounds) -> list[Gap]:
+    """A report on both sides pulls every change towards none, as when one path is given twice."""
+    of_a, of_b = ({report.id.lower() for report in side.reports} for side in (a, b))
+    if of_a == of_b:
+        return [Gap(None, "A and B are the same reports, so no change could show. Check both")]
+    if shared := len(of_a & of_b):
+        text = f"A has {shared:,} of B's {len(of_b):,} reports too, which hides a change"
+        return [Gap(None, f"{text}. Keep each report on one side")]
+    return []
+
+
 def _met(one: Round, code: str) -> bool:
     return any(failure.code == code for report in one.reports for failure in report.failures)
 

@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 
 from tailmark.core.byte_budget import Downloaded, downloaded
 from tailmark.core.compare.rounds import Round
-from tailmark.core.lab_visits import COLD, OTHER_FETCH, VISIT_LABEL, WARM, kind_of_visit
+from tailmark.core.facts import number
+from tailmark.core.lab_visits import COLD, OTHER_FETCH, SENT_BYTES, VISIT_LABEL, WARM, kind_of_visit
 from tailmark.core.report import Labels, Report, Series
 from tailmark.core.requests import role_of
 from tailmark.core.stages import STARTUP_STAGES
@@ -74,8 +75,6 @@ def _visits(report: Report, by_start: bool) -> dict[StageKey, Visit]:
             key = _key(series.name, labels if series.planned else labels | start_label)
             visits.setdefault(key, Visit(report)).series.append(series)
     downloads = [visit for visit in visits.values() if visit.series[0].is_download]
-    if start == WARM:  # these files' sum does not say which of them were sent again
-        downloads = [visit for visit in downloads if visit.series[0].name != OTHER_FETCH]
     total = Downloaded()
     for visit in downloads:
         visit.size = _size(visit, start == WARM)
@@ -89,6 +88,10 @@ def _visits(report: Report, by_start: bool) -> dict[StageKey, Visit]:
 
 def _size(visit: Visit, warm: bool) -> Downloaded:
     """On a warm visit, only what was sent again."""
+    if warm and (first := visit.series[0]).name == OTHER_FETCH:
+        sent = number(first.facts, SENT_BYTES)
+        hidden = first.count if sent is None else number(first.facts, "unknown_files")
+        return Downloaded(int(sent or 0), first.count, int(hidden or 0))
     own = {id(one) for one in visit.series if not (warm and one.labels.get("cache") in _FROM_CACHE)}
     return downloaded(visit.report, lambda series: id(series) in own)
 

@@ -114,6 +114,11 @@ def _check_alike(name: str, reports: Sequence[Report]) -> None:
                 f"{name} holds reports of {len(known)} {kind} ({listed}), and pooling them would "
                 f"describe none. {_APART}"
             )
+    sides = {(turn.comparison, turn.side) for turn in map(turn_of, reports) if turn}
+    if len(sides) > len({comparison for comparison, _ in sides}):
+        raise ReportError(
+            f"{name} holds both sides of a comparison. Give its a.jsonl as A and its b.jsonl as B."
+        )
     if len({report.emulated for report in reports}) > 1:
         raise ReportError(f"{name} holds both emulated and real runs. {_APART}")
     if len(by_emulation([report for report in reports if report.series])) > 1:

@@ -106,15 +106,16 @@ class Scale:
     """What a change in one part of start-up is measured against, by kind of visit."""
 
     startup_ms: dict[str | None, float]
-    total_bytes: dict[str | None, float]
+    # Of the heavier kind: beside a warm visit's few bytes, any longer page would fail.
+    total_bytes: float
 
     @classmethod
     def of(cls, stakes: Sequence[Stake]) -> "Scale":
-        scale = cls({}, {})
+        scale = cls({}, 0)
         for one in stakes:
             kind = one.row.visit
             if one.row.name == ALL_DOWNLOADS and (size := one.figure("bytes")):
-                scale.total_bytes[kind] = size.a or 0
+                scale.total_bytes = max(scale.total_bytes, size.a or 0)
             elif (
                 one.row.name not in _ONLY_SHOWN
                 and one.row.startup
@@ -127,7 +128,7 @@ class Scale:
         """Whether the figure may decide anything."""
         row, grown = stake.row, (figure.b or 0) - (figure.a or 0)
         if figure.metric == "bytes":
-            return grown >= max(_LEAST_BYTES, _LEAST_SHARE * self.total_bytes.get(row.visit, 0))
+            return grown >= max(_LEAST_BYTES, _LEAST_SHARE * self.total_bytes)
         if stake.main or figure.metric == "miss_rate":
             return True
         if row.name in _ONLY_SHOWN:

@@ -56,6 +56,16 @@ def doubt_sentence(judged: Judged, threshold: float, unit: str, rounds: int) -> 
     )
 
 
+def lone_sentence(judged: Judged, unit: str) -> str:
+    medians = [pair for pair in _with_verdict(judged, "inconclusive") if pair[1].metric == "p50"]
+    largest = max(medians, key=lambda pair: abs(pair[1].change or 0), default=None)
+    seen = f"{_movement(*largest)}, but " if largest else ""
+    return (
+        f"Not sure: {seen}one {unit} gives figures and no evidence, as whole {unit}s differ more "
+        "than the trials within one. Gather about 20 for each side."
+    )
+
+
 def pass_sentence(judged: Judged, threshold: float) -> str:
     medians = [(stake, stage.changes[0]) for stake, stage in judged if stake.main]
     moved = [pair for pair in medians if pair[1].direction != "no evidence"]

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from tailmark.core.facts import number
 from tailmark.core.findings.downloads import SMALLEST_FILE_BYTES
-from tailmark.core.lab_visits import OTHER_FETCH
+from tailmark.core.lab_visits import OTHER_FETCH, SENT_BYTES
 from tailmark.core.report import Facts, Report, Span
 from tailmark.core.series import series_from_samples
 from tailmark.lab.app.traffic import Transfer, file_name
@@ -121,6 +121,8 @@ def _add_others(report: Report, files: Sequence[SeenFile], origin_ms: float) -> 
     series = series_from_samples(OTHER_FETCH, [round(one.duration_ms * 1000) for one in files])
     sizes = [one.size_bytes for one in counted.values()]
     series.facts = {"encoded_bytes": sum(filter(None, sizes)), "unknown_files": sizes.count(None)}
+    sent = (one.size_bytes for one in files if not one.may_be_cached)
+    series.facts[SENT_BYTES] = sum(filter(None, sent))
     for one in sorted(counted.values(), key=lambda one: -(one.size_bytes or 0))[:_MOST_BARS]:
         if (one.size_bytes or 0) >= SMALLEST_FILE_BYTES and one.start_ms >= origin_ms:
             start_us = round((one.start_ms - origin_ms) * 1000)
