@@ -11,12 +11,14 @@ from tailmark.collector.fleet_query import parse_moment_us
 from tailmark.collector.stores import Selection, Store
 from tailmark.collector.stores.stored_report import stored_report
 from tailmark.core.compare import Build
+from tailmark.core.compile_facts import TRACED
 from tailmark.core.errors import TailmarkError
 from tailmark.core.report import Report
 from tailmark.core.table import did_you_mean
 from tailmark.core.units import format_bytes
 
 _MOST_NAMED = 12
+_NOT_REAL = "emulated, traced or imported"
 # Of JSON, for both sides together. Once read, a report takes about five times its size.
 MOST_BYTES = 400_000_000
 
@@ -49,7 +51,7 @@ def find_builds(
         own = [Source("release", report.release or ""), Source("survey", report.survey or "")]
         names.update(own)
         for source in found.keys() & own:
-            if report.emulated or report.source == "import":
+            if report.emulated or report.conditions.get(TRACED) or report.source == "import":
                 left_out += 1
             else:
                 found[source].append(report)
@@ -64,7 +66,7 @@ def find_builds(
             raise TailmarkError(_not_found(source, names, query))
         _only_one(source, reports, "--app", lambda report: report.app)
         _only_one(source, reports, "--workload", _workload)
-    notes = [f"Left out as emulated or imported: {counted(left_out, 'report')}."] * bool(left_out)
+    notes = [f"Left out as {_NOT_REAL}: {counted(left_out, 'report')}."] * bool(left_out)
     return {one: Build(one.name, reports, fleet=True) for one, reports in found.items()}, notes
 
 
@@ -103,7 +105,7 @@ def _only_one(
 def _not_found(source: Source, names: Counter[Source], query: StoreQuery) -> str:
     if names[source]:
         return (
-            f"Every report of {source.name} is emulated or imported, and says nothing of real "
+            f"Every report of {source.name} is {_NOT_REAL}, and says nothing of real "
             "devices. To compare such runs, give them as files."
         )
     known = [one.value for one, _ in names.most_common() if one.kind == source.kind and one.value]

@@ -111,5 +111,5 @@ def _stage_notes(stage: Stage, found: set[str]) -> Iterator[str]:
         ):
             yield (
                 f"{name}: the misses came in bursts, so its {check.trials:,} trials weigh as "
-                f"{check.trials / check.burst_factor:,.0f} independent ones."
+                f"{check.trials / check.burst_factor:,.0f} would if independent."
             )

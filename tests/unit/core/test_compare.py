@@ -350,6 +350,13 @@ def test_different_conditions_are_warned_of():
     assert [warning.split(":")[0].split()[-1] for warning in warnings] == ["cores", "emulated"]
 
 
+def test_traced_runs_are_not_pooled_with_others():
+    b = runs(2, 3)
+    b[0].conditions["traced"] = True
+    with pytest.raises(ReportError, match="traced and untraced"):
+        compared(runs(1, 3), b)
+
+
 @pytest.mark.parametrize(
     "other", [{"emulated": True}, {"app": "b"}, {"source": "snippet"}, {"workload_key": "b"}]
 )

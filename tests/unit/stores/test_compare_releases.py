@@ -29,6 +29,9 @@ def test_devices_of_one_app_are_the_unit(store):
         *visits(5, "1.1", 30, p50_us=1000, app="other"),
         *visits(6, "1.2", 1, each=30),
     ]
+    for traced in visits(8, "1.1", 5, p50_us=1000):
+        traced.conditions["traced"] = True
+        reports.append(traced)
     reports += runs(7, 3, release="1.1", app="quiz")  # surveys, under the same key
     for report in reports:
         report.workload_key = "key"
@@ -44,7 +47,7 @@ def test_devices_of_one_app_are_the_unit(store):
     assert (comparison.a.rounds, comparison.b.rounds, comparison.b.unit) == (20, 21, "device")
     assert change_of(comparison, "inference").change == pytest.approx(0.35, abs=0.05)
     assert (comparison.verdict, comparison.paired) == ("fail", False)
-    assert "30 reports" in notes[0]
+    assert "35 reports" in notes[0]
     assert found(Source("release", "1.2"))[0].verdict == "inconclusive"
     with pytest.raises(TailmarkError, match=r"2 apps.*--app: .*'other'"):
         found(NEW, app=None)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import TypeVar
 
 from tailmark.core.compare.turns import Turn, turn_of
+from tailmark.core.compile_facts import TRACED
 from tailmark.core.emulation import by_emulation
 from tailmark.core.errors import ReportError
 from tailmark.core.fleet.digest import ASSET_TAGS, asset_key
@@ -121,5 +122,7 @@ def _check_alike(name: str, reports: Sequence[Report]) -> None:
         )
     if len({report.emulated for report in reports}) > 1:
         raise ReportError(f"{name} holds both emulated and real runs. {_APART}")
+    if len({bool(report.conditions.get(TRACED)) for report in reports}) > 1:
+        raise ReportError(f"{name} holds both traced and untraced runs. {_APART}")
     if len(by_emulation([report for report in reports if report.series])) > 1:
         raise ReportError(f"{name} holds runs that were not all slowed alike. {_APART}")

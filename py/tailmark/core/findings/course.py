@@ -179,7 +179,7 @@ def _bursts(stage: Stage, series: Series, check: Check) -> Finding:
         "The misses came in bursts.",
         evidence=f"{held:,} of the {check.misses:,} misses of {name_of(stage.labels, stage.name)} "
         f"fell in {len(worst)} of the run's {len(windows)} stretches, so its {check.trials:,} "
-        f"trials weigh as {check.trials / (check.burst_factor or 1):,.0f} independent ones.",
+        f"trials weigh as {check.trials / (check.burst_factor or 1):,.0f} would if independent.",
         cause="Something held it up for a while: other work on the device, garbage collection, or "
         "the queue behind one stall.",
         remedy="Measure again with other tabs and apps closed. If the bursts stay, allocate less "
