@@ -11,7 +11,6 @@ from tailmark.cli import lab_options, outputs, plan_options, url_options
 from tailmark.cli.writable import cannot_write, check_writable
 from tailmark.core.errors import TailmarkError
 from tailmark.core.result import Result
-from tailmark.formats.render.outcome import EXIT_INCONCLUSIVE
 from tailmark.site.collector_url import REPORTS_PATH
 
 
@@ -92,5 +91,7 @@ def run(
 
 def _finish(result: Result, wanted: outputs.Outputs) -> NoReturn:
     """Exit 0 says that the run did all that was asked, with a budget or without."""
-    code = wanted.emit(result)
-    raise typer.Exit(code or (EXIT_INCONCLUSIVE if result.state == "stopped" else 0))
+    if result.state == "stopped" and result.verdict is None:
+        result.verdict = "inconclusive"
+        result.sentence = "Not sure: the run was stopped before its end, and had no budget."
+    raise typer.Exit(wanted.emit(result))

@@ -177,7 +177,8 @@ def test_ctrl_c_keeps_what_there_is_and_cannot_pass(tmp_path):
     )
     with serving({"/": page("")}) as app:
         code, result = run(app.url, "--script", script.path, "--save", tmp_path / "r.jsonl")
-    assert (code, result["reports"], result["state"], result["verdict"]) == (3, 1, "stopped", None)
+    assert (code, result["verdict"]) == (3, "inconclusive")
+    assert (result["reports"], result["state"]) == (1, "stopped")
     assert {one["name"] for one in result["stages"]} == {"page.load", "other.fetch", "ready"}
     report = read_report(json.loads((tmp_path / "r.jsonl").read_bytes()))
     assert judge([report], [Budget("ready", 10**8)]).verdict == "inconclusive"

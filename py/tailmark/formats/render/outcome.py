@@ -7,8 +7,7 @@ from tailmark.formats.render.outline import Styled
 Document = Result | Comparison
 
 EXIT_ERROR = 2
-EXIT_INCONCLUSIVE = 3
-_EXIT_BY_VERDICT = {None: 0, "pass": 0, "fail": 1, "inconclusive": EXIT_INCONCLUSIVE}
+_EXIT_BY_VERDICT = {None: 0, "pass": 0, "fail": 1, "inconclusive": 3}
 
 
 def exit_code(document: Document) -> int:
