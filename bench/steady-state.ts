@@ -2,7 +2,7 @@
 import type { Job, Readings } from "./pages/steady-state-worker";
 import { withFreshPage } from "./support/browser";
 import { publish } from "./support/figure";
-import { groupedMedian } from "./support/medians";
+import { groupedMedian, median } from "./support/medians";
 import { withSite } from "./support/site";
 
 const WITHIN_2_PERCENT = { unit: "×", least: 0.98, most: 1.02 };
@@ -22,17 +22,20 @@ await withSite("", ({ url, manifest }) =>
     for (const [name, { file }] of Object.entries(manifest.models)) {
       const job = { ortUrl: url + manifest.runtimes.onnxruntime.wasm, modelUrl: url + file.url };
       const { step_us, durations_us } = await page.evaluate(inWorker, job);
-      const p50_us = (loop: keyof typeof durations_us) =>
-        groupedMedian(durations_us[loop], step_us);
-      const bare_us = p50_us("bare");
+      const p50s_us = (loop: keyof typeof durations_us) =>
+        durations_us[loop].map((block) => groupedMedian(block, step_us));
+      const bare_us = p50s_us("bare");
+      // Round by round: where the machine has two speeds, a pooled p50 jumps between them.
+      const overBare = (loop: keyof typeof durations_us) =>
+        median(p50s_us(loop).map((p50_us, round) => p50_us / (bare_us[round] as number)));
       publish({
         name: `${name}: p50, Tailmark / bare`,
-        value: p50_us("product") / bare_us,
+        value: overBare("product"),
         ...WITHIN_2_PERCENT,
-        note: `bare ${bare_us.toFixed(1)} µs, ${durations_us.bare.length} trials a loop`,
+        note: `bare ${median(bare_us).toFixed(1)} µs, ${durations_us.bare.flat().length} trials a loop`,
       });
       // If this one misses, the machine is too noisy for the first to mean anything.
-      const control = p50_us("control") / bare_us;
+      const control = overBare("control");
       publish({ name: `${name}: p50, bare / bare`, value: control, ...WITHIN_2_PERCENT });
     }
   }),

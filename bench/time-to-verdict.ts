@@ -4,7 +4,7 @@ import { publish } from "./support/figure";
 import { median } from "./support/medians";
 import { withSite } from "./support/site";
 
-const PAIRS = Number(process.env.TAILMARK_BENCH_PAIRS ?? 8);
+const PAIRS = Number(process.env.TAILMARK_BENCH_PAIRS ?? 24);
 const TIMEOUT_MS = 60_000;
 
 await withSite("", async ({ url, manifest }) => {

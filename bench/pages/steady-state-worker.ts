@@ -24,7 +24,8 @@ export interface Job {
 
 export interface Readings {
   step_us: number;
-  durations_us: Record<(typeof ORDERS)[number][number], number[]>;
+  /** Each loop's readings, a list for each round. */
+  durations_us: Record<(typeof ORDERS)[number][number], number[][]>;
 }
 
 /** The product keeps its session to itself, so the bare loop takes it as it is made. */
@@ -83,7 +84,7 @@ async function measure({ ortUrl, modelUrl }: Job): Promise<Readings> {
   const durations_us: Readings["durations_us"] = { product: [], bare: [], control: [] };
   for (let cycle = 0; cycle < CYCLES; cycle++) {
     for (const name of ORDERS.flat()) {
-      for (const one_ms of await loops[name](trials)) durations_us[name].push(one_ms * 1000);
+      durations_us[name].push(Array.from(await loops[name](trials), (one_ms) => one_ms * 1000));
     }
   }
   return { step_us: measureClockStep(), durations_us };

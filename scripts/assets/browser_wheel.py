@@ -10,8 +10,15 @@ from scripts.assets.step import Step, files_under
 from scripts.checkout import PACKAGE
 
 SUBPACKAGES = ("core", "formats", "browser")
-# Every device downloads this wheel, and no page writes these formats.
-COMMAND_ONLY = ("render/junit.py", "render/markdown*.py")
+# Every device downloads and unpacks this wheel, and no page runs these.
+COMMAND_ONLY = (
+    "core/compare/*",
+    "core/fleet/*",
+    "formats/inventory.py",
+    "formats/reports_otlp.py",
+    "render/junit.py",
+    "render/markdown*.py",
+)
 WHEEL_FILE = b"Wheel-Version: 1.0\nGenerator: tailmark\nRoot-Is-Purelib: true\nTag: py3-none-any\n"
 UNIX = 3  # the zip format's code for the system that made an entry
 

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 import subprocess
 import sys
 import zipfile
@@ -105,6 +106,11 @@ def test_the_browser_wheel_carries_no_dates_and_imports_on_its_own(tmp_path):
     # -S leaves out site-packages: core must need nothing but the standard library.
     imports = [sys.executable, "-S", "-E", "-c", f"import {', '.join(core)}"]
     subprocess.run(imports, cwd=tmp_path, check=True)
+    # What is left out of it must not be needed by what is left in.
+    for source in tmp_path.glob("tailmark/**/*.py"):
+        for module in re.findall(r"from (tailmark[\w.]*) import", source.read_text("utf-8")):
+            path = tmp_path.joinpath(*module.split("."))
+            assert path.is_dir() or path.with_suffix(".py").exists(), (source.name, module)
 
 
 @pytest.mark.parametrize(
