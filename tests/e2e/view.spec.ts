@@ -90,6 +90,13 @@ test("a request comes before its parts and marks, and an app that fell back has 
   await expect(page.locator(".tail .curve path")).toHaveCount(3);
 });
 
+test("a curve past another stage's deadline is said to have none", async ({ page }) => {
+  const budgeted = VISIT.replace('Budget("absent", 1000)', 'Budget("inference", 800)');
+  await draw(page, JSON.parse(python("-c", budgeted)));
+  await expect(page.locator(".tail")).toContainText("No deadline applies to: Whole request;");
+  await expect(page.locator(".tail")).not.toContainText(/applies to:[^.]*inference/);
+});
+
 test("rounding never flatters", () => {
   expect(bound(0.010002432437677691, "upper")).toBe("1.01%");
   expect(bound(0.009969146792899269, "lower")).toBe("0.996%");

@@ -94,13 +94,22 @@ function drawLegend(series: Series[]): HTMLElement {
   return element("p", { class: "legend", "aria-hidden": "true" }, ...keys);
 }
 
+/** A curve that crosses another stage's deadline must not look late. */
+function aboutDeadlines(series: Series[]): string {
+  const deadlines = series.flatMap(({ stage }) => stage.checks.map((check) => check.deadline_ms));
+  if (deadlines.length === 0) return "";
+  const free = series
+    .filter(({ stage }) => !stage.checks.length && (stage.max_ms ?? 0) > Math.min(...deadlines))
+    .map(({ name }) => name);
+  const rule = " A curve should drop below the allowed share before the deadline.";
+  return free.length ? `${rule} No deadline applies to: ${free.join("; ")}.` : rule;
+}
+
 export function tailCard(series: Series[], clockStepMs: number): ChartCard | null {
   if (series.length === 0) return null;
   const title = "Share of requests slower than…";
   const description = series.map((each) => describe(each, clockStepMs)).join(" ");
   const curve = chart(description, (width) => drawTail(series, clockStepMs, width));
-  const lead = series.some(({ stage }) => stage.checks.length > 0)
-    ? "Further left is faster. A curve should drop below the allowed share before the deadline."
-    : "Further left is faster.";
+  const lead = `Further left is faster.${aboutDeadlines(series)}`;
   return { card: card("tail", title, lead, drawLegend(series), curve.frame), charts: [curve] };
 }
