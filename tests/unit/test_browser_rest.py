@@ -6,7 +6,9 @@ import os
 import pytest
 
 from tailmark.lab.browser import find_browser, open_tab
+from tailmark.lab.instruments import instrumented
 from tailmark.lab.rest import wait_for_rest
+from tailmark.lab.setup import LabSetup
 
 START_WORK = """(busyMs) => new Promise((started) => {
   const source = `postMessage("busy");
@@ -35,3 +37,12 @@ def test_other_work_is_waited_for_but_not_for_ever(busy_ms, longest_s, work):
         return await page.evaluate("work")
 
     assert in_a_tab(scenario) == work
+
+
+def test_every_visit_waits_even_without_instruments():
+    async def scenario(page):
+        await page.evaluate(START_WORK, 1_000)
+        async with instrumented(page, LabSetup(None)):
+            return await page.evaluate("work")
+
+    assert in_a_tab(scenario) == "done"

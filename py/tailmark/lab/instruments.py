@@ -1,4 +1,4 @@
-"""What the lab does to a tab from outside: slows it down, and traces it."""
+"""What the lab does to a tab from outside: lets it come to rest, slows it and traces it."""
 
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
@@ -16,6 +16,7 @@ from tailmark.lab.emulation.cpu import CpuThrottle, slowed_cpu
 from tailmark.lab.emulation.network import slowed_network
 from tailmark.lab.emulation.presets import NETWORKS
 from tailmark.lab.emulation.slowdown import measure_slowdown
+from tailmark.lab.rest import wait_for_rest
 from tailmark.lab.setup import LabSetup
 from tailmark.lab.trace.evidence import apply_recording
 from tailmark.lab.trace.paths import path_for_visit
@@ -83,6 +84,7 @@ def _add(report: Report, name: str, facts: Facts) -> None:
 @asynccontextmanager
 async def instrumented(page: Page, setup: LabSetup, visit: str = "") -> AsyncIterator[Instruments]:
     """Enter on a blank tab, before one visit. `visit` ("cold-1") tells trace files apart."""
+    await wait_for_rest(page)
     instruments = Instruments(page, setup, visit)
     async with AsyncExitStack() as stack:
         page.on("crash", instruments.notice_crash)

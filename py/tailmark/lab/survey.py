@@ -23,7 +23,6 @@ from tailmark.lab.browser import open_tab
 from tailmark.lab.instruments import Instruments, instrumented
 from tailmark.lab.intake import Intake
 from tailmark.lab.interrupts import counting_interrupts
-from tailmark.lab.rest import wait_for_rest
 from tailmark.lab.setup import LabSetup
 from tailmark.lab.trace.evidence import unsaved_traces
 from tailmark.lab.watch import Outcome, Progress, TabLostError, read_samples, watch
@@ -82,17 +81,15 @@ def run_survey(
     intake, ending = Intake(store, setup), _Ending()
 
     async def visit(url: str) -> None:
-        async with open_tab(setup.browser) as page:
-            await wait_for_rest(page)
-            async with instrumented(page, setup) as instruments:
-                try:
-                    ending.outcome = await watch(
-                        page, url, patience_s, interrupts, on_progress, setup.cpu_slowdown or 1
-                    )
-                except TabLostError as lost:
-                    ending.lost = str(lost)
-                if setup.instrumented:
-                    await _amend(ending, page, instruments, intake.latest)
+        async with open_tab(setup.browser) as page, instrumented(page, setup) as instruments:
+            try:
+                ending.outcome = await watch(
+                    page, url, patience_s, interrupts, on_progress, setup.cpu_slowdown or 1
+                )
+            except TabLostError as lost:
+                ending.lost = str(lost)
+            if setup.instrumented:
+                await _amend(ending, page, instruments, intake.latest)
 
     app = create_app(cast(Store, intake), secrets.token_urlsafe(), site)
     with counting_interrupts() as interrupts, running(app) as url:

@@ -21,7 +21,6 @@ from tailmark.lab.app.visits import VisitError, Visits
 from tailmark.lab.browser import first_line, open_tab
 from tailmark.lab.instruments import instrumented
 from tailmark.lab.interrupts import Interrupts, counting_interrupts
-from tailmark.lab.rest import wait_for_rest
 from tailmark.lab.setup import LabSetup
 from tailmark.lab.watch import STOP_GRACE_S, Progress
 
@@ -132,7 +131,6 @@ class _Rounds:
     ) -> Report | None:
         """None if Ctrl+C came before the app had opened."""
         page, traffic = await context.new_page(), Traffic()
-        await wait_for_rest(page)
         await page.add_init_script(deadlines_source(self.visits.budgets, kind))
         workers = await Workers.follow(page, source)
         stage, quiet = Stage(page, self.visits.timeout_s), QuietWatch(page, workers, traffic)
